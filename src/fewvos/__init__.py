@@ -1,0 +1,1 @@
+"""Few-shot video object segmentation."""

@@ -1,0 +1,32 @@
+"""The table of methods. A method's module is imported only when it is used."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from fewvos.errors import FewvosError
+from fewvos.methods.protocol import Choice, Method
+
+if TYPE_CHECKING:
+    from fewvos.networks.runtime import Runtime
+
+METHODS = {
+    "fewvos": "engine:Engine",
+    "tti": "tti:TTI",
+    "repri": "tti:RePRI",
+    "naive-temporal": "tti:NaiveTemporal",
+    "danet": "danet:DANet",
+    "fan": "danet:FAN",
+    "pfenet": "pfenet:PFENet",
+    "pmms": "pmms:PMMs",
+    "ppnet": "ppnet:PPNet",
+}
+
+
+def method_class(name: str) -> Any:
+    if name not in METHODS:
+        raise FewvosError(f"There is no method {name!r}; choose one of {', '.join(METHODS)}.")
+    return resolve_name(f"{__name__}.{METHODS[name]}")
+
+
+def create_method(choice: Choice, runtime: "Runtime") -> Method[Any]:
+    return method_class(choice.method)(choice, runtime)

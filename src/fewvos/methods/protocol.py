@@ -1,0 +1,82 @@
+"""What every method offers: fit on examples, encode frames, predict a chunk from encoded frames."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+
+from fewvos.errors import FewvosError
+from fewvos.records import Estimate, ExampleSet, Frame
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+    from torch import Tensor
+
+Preset = Literal["fast", "balanced", "best"]
+Encoded = TypeVar("Encoded")
+Settings = TypeVar("Settings", bound="DataclassInstance")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user chose. With the examples and the precision, it decides the masks."""
+
+    method: str = "fewvos"
+    preset: Preset = "balanced"
+    weights: str | None = None  # a checkpoint, or a folder that holds the pretrained networks
+    live: bool = False  # no look-ahead: each frame's masks come before the next frame is read
+    settings: Mapping[str, bool | int | float | str] = field(default_factory=dict)
+
+    def applied_to(self, defaults: Settings) -> Settings:
+        """Return a method's settings record with the chosen values in it."""
+        known = {entry.name: getattr(defaults, entry.name) for entry in dataclasses.fields(defaults)}
+        for name, value in self.settings.items():
+            if name not in known:
+                raise FewvosError(f"The method {self.method} has no setting {name!r}; it has {', '.join(known)}.")
+            expected = type(known[name])
+            if type(value) is not expected and (type(value), expected) != (int, float):
+                raise FewvosError(f"The setting {name} takes a value like {known[name]!r}, not {value!r}.")
+        return dataclasses.replace(defaults, **self.settings)
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """How many frames are predicted together, and how many more on each side their masks may depend on."""
+
+    length: int
+    before: int = 0
+    after: int = 0
+
+    @property
+    def lookahead(self) -> int:
+        """The most frames that are read beyond a frame before its masks come."""
+        return self.length - 1 + self.after
+
+
+class Method(Protocol[Encoded]):
+    """Built as `TheMethod(choice, runtime)`. It keeps nothing about a video between calls."""
+
+    @property
+    def chunking(self) -> Chunking: ...
+
+    @property
+    def encoder_key(self) -> str:
+        """Methods with equal keys can use each other's encoded frames."""
+
+    @property
+    def description(self) -> Mapping[str, Any]:
+        """Its backbone, weights and settings, as JSON values. A stored fit is valid only under an equal one."""
+
+    def fit(self, examples: ExampleSet) -> None: ...
+
+    def state(self) -> dict[str, "Tensor"]:
+        """All that `fit` found, on the CPU."""
+
+    def restore(self, state: Mapping[str, "Tensor"]) -> None:
+        """Take a state in place of fitting. The masks are then the same, bit for bit."""
+
+    def encode(self, frame: Frame) -> Encoded:
+        """Reduce a frame to what `predict` needs, so that the full-size picture can be let go."""
+
+    def predict(self, window: Sequence[Encoded], wanted: slice) -> Iterable[Estimate]:
+        """Estimate `window[wanted]`, in order. The rest of the window is the margin, shorter at a video's ends."""
