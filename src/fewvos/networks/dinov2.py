@@ -1,0 +1,82 @@
+"""DINOv2 (Oquab et al., 2023) for inference: a feature for every 14x14 patch."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fewvos.networks.layers import Dense, Weights, attend, standardised
+from fewvos.networks.resizing import grid_for, resized
+from fewvos.networks.runtime import Runtime
+from fewvos.networks.weights import pretrained_weights
+from fewvos.records import Picture
+
+PATCH = 14
+HEAD_WIDTH = 64
+
+
+class Block:
+    def __init__(self, weights: Weights) -> None:
+        def scaled(name: str, scale: str) -> Dense:
+            (weight, bias), factor = weights.affine(name), weights[f"{scale}.lambda1"]
+            return Dense(weight * factor[:, None], bias * factor, weights.runtime)
+
+        parts = zip(*(weights.affine(f"attention.attention.{name}") for name in ("query", "key", "value")), strict=True)
+        weight, bias = map(torch.cat, parts)
+        self.norm1, self.norm2 = weights.norm("norm1"), weights.norm("norm2")
+        self.qkv = Dense(weight, bias, weights.runtime)
+        self.mix = scaled("attention.output.dense", "layer_scale1")
+        self.widen = weights.dense("mlp.fc1", "gelu")
+        self.narrow = scaled("mlp.fc2", "layer_scale2")
+
+    def __call__(self, x: Tensor) -> Tensor:
+        """[B, N, C] to [B, N, C]."""
+        qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH))
+        x = x + self.mix(attend(*qkv.unbind(2)))
+        return x + self.narrow(self.widen(self.norm2(x)))
+
+
+class Dinov2:
+    def __init__(self, weights: Weights) -> None:
+        self.runtime = weights.runtime
+        kernel, bias = weights.affine("embeddings.patch_embeddings.projection")
+        self.embed = Dense(kernel.permute(0, 2, 3, 1), bias, self.runtime)
+        places = weights["embeddings.position_embeddings"].clone()
+        self.summary = weights.placed(weights["embeddings.cls_token"] + places[:, :1])
+        side = round((places.shape[1] - 1) ** 0.5)
+        self._places = places[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        self.places = lru_cache(maxsize=32)(self._places_for)
+        self.blocks: list[Block] = []
+        while f"encoder.layer.{len(self.blocks)}.norm1.weight" in weights:
+            self.blocks.append(Block(weights / f"encoder.layer.{len(self.blocks)}"))
+        self.norm = weights.norm("layernorm")
+
+    def _places_for(self, grid: tuple[int, int]) -> Tensor:
+        places = F.interpolate(self._places, grid, mode="bicubic")
+        return places.flatten(2).mT.contiguous().to(self.runtime.device, self.runtime.dtype)
+
+    def __call__(self, pictures: Tensor) -> Tensor:
+        """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
+        count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
+        patches = standardised(pictures, self.runtime).view(count, rows, PATCH, columns, -1).transpose(2, 3)
+        x = self.embed(patches.reshape(count, rows * columns, -1)) + self.places((rows, columns))
+        x = torch.cat([self.summary.expand(count, -1, -1), x], 1)
+        for block in self.blocks:
+            x = block(x)
+        return self.norm(x[:, 1:]).float().unflatten(1, (rows, columns))
+
+    def batch_tokens(self, pictures: Sequence[Picture], grid: tuple[int, int]) -> Tensor:
+        """Pictures of any sizes to float32 [B, rows, columns, C]."""
+        return self(torch.from_numpy(np.stack([resized(p, grid[0] * PATCH, grid[1] * PATCH) for p in pictures])))
+
+    def tokens(self, picture: Picture, grid: tuple[int, int] | None = None) -> Tensor:
+        """One picture to float32 [rows, columns, C]."""
+        return self.batch_tokens([picture], grid or grid_for(*picture.shape[:2]))[0]
+
+
+@cache
+def load_dinov2(runtime: Runtime, name: str = "facebook/dinov2-small", folder: str | None = None) -> Dinov2:
+    return Dinov2(Weights(pretrained_weights(name, folder), runtime))
