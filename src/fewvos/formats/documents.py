@@ -1,0 +1,160 @@
+"""Reading annotation files within limits, and finding the pictures that they name without leaving the data."""
+
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from fewvos.errors import FewvosError
+from fewvos.media.paths import files_under, is_picture, listing
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+MAX_ANNOTATION_BYTES = 1_500_000_000  # COCO's training set takes 0.5 GB and LVIS's 1.1
+MAX_LIST_BYTES = 10_000_000  # class names, and one picture's YOLO rows
+IMAGE_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "frames")
+_HEAD_BYTES = 4096
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blame the file for whatever is missing from it, or of the wrong kind, while the block takes it apart."""
+    try:
+        yield
+    except OSError as error:
+        raise FewvosError(f"{path} cannot be read ({error.strerror}). Check the path and its permissions.") from error
+    except UnicodeDecodeError as error:
+        raise FewvosError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except KeyError as error:
+        raise FewvosError(f"{path} lacks {error}. Export it again from the tool that made it.") from error
+    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError, SyntaxError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise FewvosError(f"{path} is malformed ({cause}). Mend it, or export it again.") from error
+
+
+def read_bytes(path: Path, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
+    with reading(path):
+        if (size := path.stat().st_size) > limit:
+            raise FewvosError(f"{path} has {size:,} bytes, over the limit of {limit:,}. Give a part of it.")
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    with reading(path):
+        return read_bytes(path, MAX_LIST_BYTES).decode("utf-8-sig")
+
+
+def read_json(path: Path) -> Any:
+    with reading(path):
+        return json.loads(read_bytes(path))
+
+
+def read_xml(path: Path) -> "Element":
+    from defusedxml import DefusedXmlException, ElementTree
+
+    with reading(path):
+        try:
+            return ElementTree.fromstring(read_bytes(path))
+        except DefusedXmlException as error:
+            raise FewvosError(f"{path} declares XML entities, which are not read. Remove its DOCTYPE.") from error
+
+
+def clean_name(name: object) -> str:
+    """A class's name on one line, and in one Unicode form, since macOS and Windows spell an accent differently."""
+    if name is None or not (text := " ".join(unicodedata.normalize("NFC", str(name)).split())):
+        raise ValueError("a class has no name")
+    return text.encode(errors="replace").decode()
+
+
+class Location:
+    """What the user pointed at: one annotation file, or a folder that is searched for them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.root = path if path.is_dir() else path.parent
+        self._documents: dict[Path, Any] = {}
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return files_under(self.path) if self.path == self.root else [self.path]
+
+    def files(self, *suffixes: str) -> list[Path]:
+        return [file for file in self._files if file.suffix.lower() in suffixes]
+
+    def documents(self) -> Iterator[tuple[Path, Any]]:
+        """Each JSON file with its content, parsed once for all the formats that ask."""
+        for file in self.files(".json"):
+            if file not in self._documents:
+                self._documents[file] = read_json(file)
+            yield file, self._documents[file]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Path]]:
+        index = defaultdict(list)
+        for folder in (self.root, *self._image_folders_beside):
+            for file in files_under(folder):
+                if is_picture(file):
+                    index[folded(file.stem)].append(file)
+        return index
+
+    @cached_property
+    def _image_folders_beside(self) -> list[Path]:
+        """Annotations are often kept next to their pictures' folder: `images`, or `val2017` for `x_val2017.json`."""
+        here = self.root.resolve()
+        splits = {file.stem.rpartition("_")[2] for file in self.files(".json") if here.name.lower() == "annotations"}
+        try:
+            folders = listing(here.parent)[1]
+        except FewvosError:
+            return []
+        return [f for f in folders if f != here and (f.name.lower() in IMAGE_FOLDERS or f.name in splits)]
+
+    def picture(self, origin: Path, *names: str) -> Path:
+        """The picture in the data whose path ends most like one of these names, which `origin` gives it.
+
+        A name is only ever compared with the files that are there, so it cannot lead anywhere else.
+        """
+        for name in names:
+            wanted = PurePosixPath(name.replace("\\", "/"))
+            if not wanted.is_absolute() and ".." not in wanted.parts and ":" not in name:
+                for folder in (origin.parent, origin.parent / "images"):
+                    if is_picture(folder / wanted) and (folder / wanted).is_file():
+                        return folder / wanted
+            # CVAT names video frames without a suffix, and people convert their pictures after labelling.
+            found = self._by_stem.get(folded(wanted.stem if is_picture(Path(wanted)) else wanted.name), [])
+            ranks = {file: _likeness(file, wanted, origin) for file in found}
+            best = [file for file in found if ranks[file] == max(ranks.values())]
+            if len(best) > 1:
+                raise FewvosError(f"{origin} names {name!r}, which may be {best[0]} or {best[1]}. Remove one of them.")
+            if best:
+                return best[0]
+        raise FewvosError(
+            f"{origin} names the picture {names[0]!r}, which is not under {self.root}. "
+            "Put the pictures beside the annotations, or in a folder named images."
+        )
+
+
+def head(path: Path) -> bytes:
+    """A file's first bytes, to tell its kind by. Without zeros, so that UTF-16 reads as ASCII does."""
+    with reading(path), path.open("rb") as stream:
+        return stream.read(_HEAD_BYTES).replace(b"\0", b"")
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _likeness(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool]:
+    """How many folders at the end agree; whether it is in the annotation's split, among images, of the same type."""
+    pairs = zip(reversed(file.parent.parts), reversed(wanted.parent.parts), strict=False)
+    agreeing = [folded(here) == folded(there) for here, there in pairs]
+    return (
+        [*agreeing, False].index(False),
+        origin.stem.rpartition("_")[2] in file.parts,
+        any(part.lower() in IMAGE_FOLDERS for part in file.parent.parts[-3:]),
+        file.suffix.lower() == wanted.suffix.lower(),
+    )

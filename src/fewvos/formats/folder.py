@@ -1,0 +1,102 @@
+"""Editing the plain examples folder: images/, masks/, classes.txt and examples.json."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fewvos.errors import FewvosError
+from fewvos.files import replacing
+from fewvos.formats import mask_folders
+from fewvos.formats.dataset import Dataset
+from fewvos.formats.documents import Location, clean_name
+from fewvos.formats.examples import decode_entry
+from fewvos.formats.legend import read_names
+from fewvos.formats.notes import Note, read_notes, write_notes
+from fewvos.media.images import write_picture
+from fewvos.media.masks import write_labels
+from fewvos.media.paths import is_picture, listing
+from fewvos.records import Example
+
+CLASSES_FILE = "classes.txt"
+
+
+def read_classes(folder: Path) -> tuple[str, ...]:
+    """Empty where the folder has neither classes nor examples yet."""
+    if dataset := _dataset(folder):
+        return tuple(dataset.classes)
+    return read_names(folder / CLASSES_FILE).lines[1:] if (folder / CLASSES_FILE).exists() else ()
+
+
+def write_classes(folder: Path, classes: Sequence[str]) -> None:
+    if not all(name.strip() for name in classes):
+        raise FewvosError("A class has no name. Give it one.")
+    lines = ["background", *map(clean_name, classes)]
+    if len(set(lines)) < len(lines):
+        raise FewvosError(f"The classes {list(classes)} need a name each, other than background. Rename one.")
+    with replacing(folder / CLASSES_FILE) as draft:
+        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def list_examples(folder: Path) -> dict[str, Note]:
+    """Each example's name and note, without decoding anything."""
+    notes = read_notes(folder)
+    return {image.stem: notes.get(image.stem, Note()) for image in _pictures(folder / "images")}
+
+
+def read_example(folder: Path, name: str) -> Example:
+    dataset = _dataset(folder)
+    entry = next((entry for entry in dataset.entries if entry.name == name), None) if dataset else None
+    if dataset is None or entry is None:
+        raise FewvosError(f"{folder} has no example named {name!r}. Choose one of those in its images folder.")
+    return decode_entry(entry, dataset.classes)
+
+
+def save_example(folder: Path, classes: Sequence[str], example: Example) -> str:
+    """Add an example, or replace the one of its name. Returns the name, which is made up if it has none."""
+    if example.image.shape[:2] != example.labels.shape:
+        raise FewvosError(f"The mask of {example.name!r} is not the size of its picture. Make them one size.")
+    if not example.name:
+        taken = list_examples(folder)
+        example = replace(
+            example, name=next(n for k in range(len(taken) + 1) if (n := f"example-{k + 1}") not in taken)
+        )
+    name = example.name
+    if name.startswith(".") or any(character in "/\\:" or character < " " for character in name):
+        raise FewvosError(f"An example cannot be named {name!r}. Choose a name that a file can have.")
+    write_classes(folder, classes)
+    # The note comes first: without it, a correction would be read as a plain example.
+    write_notes(folder, read_notes(folder) | {name: Note(example.speaks_for, example.video, example.frame)})
+    older = _files_of(folder, name)
+    image, mask = folder / "images" / f"{name}.png", folder / "masks" / f"{name}.png"
+    with replacing(image) as image_draft, replacing(mask) as mask_draft:
+        write_picture(image_draft, example.image)
+        write_labels(mask_draft, example.labels)
+    for file in older:
+        if not file.samefile(image) and not file.samefile(mask):
+            file.unlink()
+    return name
+
+
+def remove_example(folder: Path, name: str) -> None:
+    for file in _files_of(folder, name):
+        file.unlink()
+    notes = read_notes(folder)
+    if notes.pop(name, None):
+        write_notes(folder, notes)
+
+
+def _dataset(folder: Path) -> Dataset | None:
+    return next(iter(mask_folders.read(Location(folder))), None)
+
+
+def _pictures(folder: Path) -> list[Path]:
+    return [file for file in listing(folder)[0] if is_picture(file)] if folder.is_dir() else []
+
+
+def _files_of(folder: Path, name: str) -> list[Path]:
+    images = _pictures(folder / "images")
+    stems = {image.stem for image in images}
+    masks = _pictures(folder / "masks")
+    return [image for image in images if image.stem == name] + [
+        mask for mask in masks if mask.stem == name or (mask.stem not in stems and mask_folders.is_mask_of(mask, name))
+    ]
