@@ -1,0 +1,40 @@
+"""`fewvos demo`."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewvos.cli import options
+from fewvos.cli.terminal import printable
+
+
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the example, the masks and the overlay go.")] = Path(
+        "fewvos-demo"
+    ),
+    preset: options.Preset = None,
+    weights: options.Weights = None,
+    device: options.Device = None,
+) -> None:
+    """Learn "person" from one picture, find people in a street video, and write an overlay to look at."""
+    began = time.monotonic()
+    from fewvos.cli.report import Report
+    from fewvos.demo import demo_examples, footage
+    from fewvos.export import export
+    from fewvos.formats.folder import save_example
+    from fewvos.runs import name_videos, segment_videos
+    from fewvos.segmenter import Segmenter
+
+    examples, sources = demo_examples(), name_videos([footage("bikes")], out)
+    save_example(out / "example", examples.classes, examples.examples[0])
+    with Report(sources, out, began) as report:
+        segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device)
+        report.fitted(segmenter)
+        segment_videos(segmenter, sources, out, overwrite=True, on_progress=report.progress, on_outcome=report.outcome)
+    report.conclude()
+    overlay = out / "overlay.mp4"
+    export(out / sources[0].name, format="overlay", out=overlay)
+    print(printable(f"Example: {out / 'example'} (one picture of a man in a car, model-labelled)"))
+    print(printable(f"Look at: {overlay}"))

@@ -1,0 +1,133 @@
+"""`fewvos segment`."""
+
+import json
+import re
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewvos.cli import options
+from fewvos.cli.terminal import describe
+from fewvos.errors import FewvosError
+
+_FRAMES = "Frames"
+
+
+def segment(
+    examples: options.Examples,
+    videos: Annotated[
+        list[Path],
+        typer.Argument(metavar="VIDEO...", help="Video files, folders of frames, folders of videos, or photographs."),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder.")],
+    preset: options.Preset = None,
+    classes: options.Classes = None,
+    threshold: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="The presence score that counts as found. Higher gives fewer false alarms."),
+    ] = 0.5,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace results that came from other examples or settings.")
+    ] = False,
+    as_json: options.Json = False,
+    start: Annotated[
+        str, typer.Option(metavar="WHEN", help="A frame (120) or a time (4.5s, 1:30).", rich_help_panel=_FRAMES)
+    ] = "0",
+    end: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="The first frame or time left out.", rich_help_panel=_FRAMES)
+    ] = None,
+    every: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Take frames 0, N, 2N...", rich_help_panel=_FRAMES)
+    ] = 1,
+    live: Annotated[
+        bool, typer.Option("--live", help="Use no later frame for a frame's mask.", rich_help_panel=_FRAMES)
+    ] = False,
+    method: options.Method = None,
+    weights: options.Weights = None,
+    settings: options.Settings = None,
+    recipe: options.Recipe = None,
+    online_learning: options.OnlineLearning = False,
+    device: options.Device = None,
+    precision: options.Precision = None,
+    ray: options.Ray = None,
+    shard: Annotated[
+        str,
+        typer.Option(metavar="I/N", help="Take only share I (from 0) of N of the videos.", rich_help_panel="Machine"),
+    ] = "0/1",
+) -> None:
+    """Segment the examples' classes in every frame of the videos. The same command carries on after a stop."""
+    began = time.monotonic()
+    try:
+        first, last = options.parse_moment(start, "--start"), options.parse_moment(end, "--end") if end else None
+        chosen = options.parse_settings(settings, recipe, online_learning)
+        share, shares = _parse_shard(shard)
+        _check_paths(examples, videos, out)
+
+        from fewvos.cli.report import Report
+        from fewvos.runs.batch import check_moments, segment_videos
+        from fewvos.runs.naming import name_videos
+        from fewvos.segmenter import Segmenter
+
+        check_moments(first, last, every)
+        sources = name_videos(videos, out, ignore=[examples])
+        if shares > 1:
+            sources = sorted(sources, key=lambda source: source.name)[share::shares]
+        report = Report(sources, out, began, as_json)
+        with ExitStack() as stack:
+            stack.enter_context(report)
+            segmenter = Segmenter.fit(
+                examples,
+                method=method,
+                preset=preset,
+                weights=weights,
+                live=live or None,
+                settings=chosen,
+                classes=options.parse_classes(classes),
+                device=None if ray and device != "cpu" else device,  # the GPUs may all be on other machines
+                precision=precision,
+            )
+            report.fitted(segmenter)
+            workers = None
+            if ray:
+                from fewvos.runs.cluster import connect
+                from fewvos.runs.pieces import RayWorkers
+
+                workers = RayWorkers(stack.enter_context(connect(ray, device)), segmenter, precision)
+            segment_videos(
+                segmenter,
+                sources,
+                out,
+                overwrite=overwrite,
+                start=first,
+                stop=last,
+                every=every,
+                threshold=threshold,
+                workers=workers,
+                on_progress=report.progress,
+                on_outcome=report.outcome,
+            )
+    except (FewvosError, OSError) as error:
+        if as_json:
+            print(json.dumps({"version": 1, "complete": False, "error": describe(error), "videos": []}))
+        raise
+    report.conclude()
+
+
+def _parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise FewvosError(f"--shard takes I/N with I from 0 to N-1, such as 0/4, not {text!r}.")
+    return int(match[1]), int(match[2])
+
+
+def _check_paths(examples: Path, videos: list[Path], out: Path) -> None:
+    """The commonest slips are answered before anything heavy is imported."""
+    for path, what in [(examples, "examples"), *((video, "video") for video in videos)]:
+        if not path.exists():
+            raise FewvosError(f"{path} does not exist. Check the path of the {what}.")
+    standing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    if not standing.is_dir():
+        raise FewvosError(f"{standing} is a file; --out takes a folder.")

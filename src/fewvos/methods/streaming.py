@@ -1,0 +1,131 @@
+"""Cutting a video into chunks that are anchored to its frame numbers.
+
+A chunk's masks depend only on its own frames and its margins, so memory is flat, and any part of a video gets
+the masks that it would get in a run over the whole.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from fewvos.errors import FewvosError
+from fewvos.methods.protocol import Chunking, Method
+from fewvos.records import Estimate, Frame
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A frame without its picture."""
+
+    index: int
+    seconds: float
+    stem: str | None = None
+
+
+@dataclass(frozen=True)
+class _Held:
+    stamp: Stamp
+    position: int  # among the frames that are taken: index // every
+    size: tuple[int, ...]
+    encoded: Any
+
+
+def check_range(start: int, stop: int | None, every: int) -> None:
+    if start < 0 or every < 1:
+        raise FewvosError(f"Start at frame 0 or later, and take every 1 or more; not {start} and {every}.")
+    if stop is not None and stop <= start:
+        raise FewvosError(f"The end, frame {stop}, is not after the start, frame {start}; the end is left out.")
+
+
+def frames_needed(chunking: Chunking, start: int, stop: int | None, every: int = 1) -> tuple[int, int | None]:
+    """Widen the frames `start` to `stop` to all those that their masks depend on."""
+    length = chunking.length
+    first_chunk = -(-start // every) // length
+    first = max(0, first_chunk * length - chunking.before) * every
+    if stop is None:
+        return first, None
+    last_chunk = (stop - 1) // every // length
+    return first, ((last_chunk + 1) * length + chunking.after - 1) * every + 1
+
+
+def stream(
+    method: Method[Any], frames: Iterable[Frame], *, start: int = 0, stop: int | None = None, every: int = 1
+) -> Iterator[tuple[Stamp, Estimate]]:
+    """Estimate every `every`-th frame from `start` up to `stop`, each as soon as its chunk and margin are read.
+
+    The method meets the frames that are taken as a video of their own, numbered `index // every`. If reading
+    fails, the frames before the fault are estimated first.
+    """
+    first, end = frames_needed(method.chunking, start, stop, every)
+    window = _Window(method, first_position=-(-start // every))
+    source = _UntilFault(frames)
+
+    def estimates() -> Iterator[tuple[Stamp, Estimate]]:
+        for frame in source:
+            if frame.index >= first and frame.index % every == 0:
+                window.add(frame, frame.index // every)
+                yield from window.predict(ended=False)
+            if end is not None and frame.index + 1 >= end:
+                break
+        yield from window.predict(ended=True)
+
+    for stamp, estimate in estimates():
+        if stamp.index >= start and (stop is None or stamp.index < stop):
+            yield stamp, estimate
+        if stop is not None and stamp.index + every >= stop:
+            return
+    if source.fault:
+        raise source.fault
+
+
+class _UntilFault:
+    """Frames that end quietly where their source fails, and keep its error."""
+
+    def __init__(self, frames: Iterable[Frame]) -> None:
+        self._frames = frames
+        self.fault: FewvosError | None = None
+
+    def __iter__(self) -> Iterator[Frame]:
+        try:
+            yield from self._frames
+        except FewvosError as error:
+            self.fault = error
+
+
+class _Window:
+    """The encoded frames that a chunk still to be predicted may need."""
+
+    def __init__(self, method: Method[Any], first_position: int) -> None:
+        self._method, self._chunking = method, method.chunking
+        self._held: deque[_Held] = deque()
+        self._pending = first_position - first_position % self._chunking.length  # earlier positions are done
+
+    def add(self, frame: Frame, position: int) -> None:
+        if self._held and position <= self._held[-1].position:
+            raise FewvosError(f"Frame {frame.index} follows frame {self._held[-1].stamp.index}; give them in order.")
+        encoded = self._method.encode(replace(frame, index=position))
+        self._held.append(_Held(Stamp(frame.index, frame.seconds, frame.stem), position, frame.image.shape, encoded))
+
+    def predict(self, ended: bool) -> Iterator[tuple[Stamp, Estimate]]:
+        """Predict each chunk whose margin is all there, or, at the video's end, all that are left."""
+        length, before, after = self._chunking.length, self._chunking.before, self._chunking.after
+        while self._held and self._held[-1].position >= self._pending:
+            opening = next(held.position for held in self._held if held.position >= self._pending)
+            chunk = range(opening - opening % length, opening - opening % length + length)
+            if not ended and self._held[-1].position < chunk.stop + after - 1:
+                return
+            yield from self._predict(chunk, range(chunk.start - before, chunk.stop + after))
+            self._pending = chunk.stop
+            while len(self._held) > 1 and self._held[0].position < chunk.stop - before:
+                self._held.popleft()
+
+    def _predict(self, chunk: range, reach: range) -> Iterator[tuple[Stamp, Estimate]]:
+        # A change of size ends one video and begins another, so no method has to deal with it.
+        for _, same_size in groupby((held for held in self._held if held.position in reach), lambda held: held.size):
+            window = list(same_size)
+            if places := [place for place, held in enumerate(window) if held.position in chunk]:
+                wanted = slice(places[0], places[-1] + 1)
+                estimates = self._method.predict([held.encoded for held in window], wanted)
+                yield from zip((held.stamp for held in window[wanted]), estimates, strict=True)

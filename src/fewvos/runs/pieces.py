@@ -1,0 +1,132 @@
+"""Videos, and pieces of long ones, as work for a Ray cluster.
+
+Workers read the videos and send back packed masks of a few kilobytes each. Only the run that holds the lock writes,
+so a worker that is repeated, or outlives its run, can harm nothing.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import groupby, pairwise
+from pathlib import Path
+
+from fewvos.errors import FewvosError
+from fewvos.media.video import Video, open_video
+from fewvos.records import ExampleSet
+from fewvos.results.rows import StoredFrame, pack
+from fewvos.runs.cluster import Cluster
+from fewvos.runs.job import Job
+from fewvos.runs.workers import Frames
+from fewvos.segmenter import Segmenter
+from fewvos.segmenter.fit import Fit
+
+PIECE_FRAMES = 128  # at least. A piece pays for a seek and its margins; a lost worker loses one piece.
+
+
+@dataclass(frozen=True)
+class _Piece:
+    path: Path
+    identity: str
+    start: int
+    stop: int | None
+    every: int
+    threshold: float
+
+
+@dataclass(frozen=True)
+class _Made:
+    frames: list[StoredFrame]
+    fault: str | None  # what ended the piece early
+
+
+class RayWorkers:
+    def __init__(
+        self, cluster: Cluster, segmenter: Segmenter, precision: str | None = None, piece_frames: int = PIECE_FRAMES
+    ) -> None:
+        self._cluster = cluster
+        self._fitted = replace(
+            segmenter.fitted, examples=partial(ExampleSet, segmenter.classes, ())
+        )  # not needed there
+        self._piece_frames = piece_frames + -piece_frames % segmenter.chunking.length
+        # One worker chooses the precision for all, since a video's masks must not depend on who made them.
+        ((_, self.runtime),) = cluster.map(_runtime_name, [precision], cluster.device)
+
+    def frames(self, jobs: Iterator[Job], cancel: threading.Event) -> Generator[tuple[Job, Frames], None, None]:
+        owners: deque[Job] = deque()  # of the pieces in flight
+
+        def pieces() -> Iterator[_Piece]:
+            for job in jobs:
+                for piece in self._pieces(job):
+                    owners.append(job)
+                    yield piece
+
+        results = self._cluster.map(
+            _make, pieces(), self._fitted, self.runtime, cancel=cancel, on_failure=lambda error: _Made([], str(error))
+        )
+        with closing(results):
+            for job, group in groupby(results, lambda _: owners.popleft()):
+                yield job, _in_order(made for _, made in group)
+
+    def _pieces(self, job: Job) -> Iterator[_Piece]:
+        """The last piece runs to the video's true end, whatever its header says."""
+        plan, length = job.plan, self._piece_frames * job.plan.every
+        cuts = range(job.start - job.start % length + length, job.expected_end or 0, length)
+        for start, stop in pairwise([job.start, *cuts, job.stop]):
+            assert start is not None
+            yield _Piece(job.source.path, job.video.identity, start, stop, plan.every, plan.threshold)
+
+
+def _in_order(pieces: Iterator[_Made]) -> Frames:
+    for made in pieces:
+        yield from made.frames
+        if made.fault:
+            raise FewvosError(made.fault)
+
+
+def _runtime_name(precision: str | None, device: str) -> str:
+    from fewvos.networks.runtime import Runtime
+
+    return Runtime.choose(device, precision).name
+
+
+def _make(piece: _Piece, fitted: Fit, runtime: str) -> _Made:
+    segmenter, frames = _segmenter(fitted, runtime), []
+    try:
+        if piece.stop is None or piece.start < piece.stop:
+            video = _video(piece.path, piece.identity)
+            for prediction in segmenter.segment(
+                video, start=piece.start, stop=piece.stop, every=piece.every, threshold=piece.threshold
+            ):
+                frames.append(pack(prediction))
+    except FewvosError as error:
+        return _Made(frames, str(error))
+    return _Made(frames, None)
+
+
+_loaded: dict[str, Segmenter] = {}  # in a worker: the latest fit, by fingerprint
+
+
+def _segmenter(fitted: Fit, runtime: str) -> Segmenter:
+    import cv2
+    import torch
+
+    from fewvos.networks.runtime import Runtime
+
+    if (fingerprint := fitted.fingerprint(runtime)) not in _loaded:
+        _loaded.clear()
+        cv2.setNumThreads(torch.get_num_threads())  # Ray has set PyTorch's to the worker's share of the cores
+        _loaded[fingerprint] = Segmenter(fitted, Runtime.choose(*runtime.split("/")))
+    return _loaded[fingerprint]
+
+
+@lru_cache(maxsize=2)
+def _video(path: Path, identity: str) -> Video:
+    """Kept, since finding a long video's key frames takes a pass through the file."""
+    if not path.exists():
+        raise FewvosError(f"A Ray worker cannot find {path}; mount the videos at the same path on every machine.")
+    if (video := open_video(path)).identity != identity:
+        raise FewvosError(f"{path} is another file on a Ray worker, or has changed; mount the same one everywhere.")
+    return video

@@ -1,0 +1,81 @@
+"""Examples as a fit keeps them, and as its method gets them."""
+
+import hashlib
+import json
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from fewvos.errors import FewvosError
+from fewvos.formats import select_classes
+from fewvos.networks.resizing import resized
+from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet, Labels
+
+MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit
+
+
+def kept(examples: ExampleSet) -> ExampleSet:
+    """Check the examples and shrink the large ones. A correction's mask keeps its size, to stand in the results."""
+    classes = tuple(examples.classes)
+    if not 0 < len(classes) <= MAX_CLASSES or len(set(classes)) < len(classes):
+        raise FewvosError(f"Give 1 to {MAX_CLASSES} classes, each with its own name, not {list(classes)}.")
+    return ExampleSet(classes, tuple(_shrunk(_checked(example, len(classes))) for example in examples.examples))
+
+
+def taught_classes(examples: ExampleSet) -> tuple[str, ...]:
+    """The classes that have a labelled pixel."""
+    counts = sum((_histogram(example.labels) for example in examples.examples), np.zeros(256))
+    return tuple(name for label, name in enumerate(examples.classes, 1) if counts[label])
+
+
+def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
+    """Only the taught classes, numbered from 1, with every mask at its picture's size."""
+    if taught != examples.classes:
+        examples = select_classes(examples, taught)
+    spoken = (example for example in examples.examples if example.speaks_for != frozenset())
+    return ExampleSet(taught, tuple(replace(each, labels=labels_at_picture_size(each)) for each in spoken))
+
+
+def labels_at_picture_size(example: Example) -> Labels:
+    if example.labels.shape == example.image.shape[:2]:
+        return example.labels
+    size = example.image.shape[1], example.image.shape[0]
+    return np.asarray(cv2.resize(example.labels, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+
+
+def digest(examples: ExampleSet) -> str:
+    """A hash of all that can change a mask. The examples' file names cannot."""
+    summary = hashlib.sha256(json.dumps(examples.classes).encode())
+    for example in examples.examples:
+        spoken = None if example.speaks_for is None else sorted(example.speaks_for)
+        facts = [example.image.shape, example.labels.shape, spoken, example.video, example.frame]
+        for part in (json.dumps(facts).encode(), example.image.data, example.labels.data):
+            summary.update(part)
+    return summary.hexdigest()
+
+
+def _checked(example: Example, class_count: int) -> Example:
+    image, labels, name = np.asarray(example.image), np.asarray(example.labels), example.name or "An example"
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise FewvosError(f"{name} has a {image.dtype} picture of shape {image.shape}; give uint8 [height, width, 3].")
+    if labels.shape != image.shape[:2] or labels.dtype.kind not in "bui":
+        raise FewvosError(f"{name} has {labels.dtype} labels of shape {labels.shape}; give integers {image.shape[:2]}.")
+    if (unknown := labels[(labels < 0) | (labels > class_count) & (labels != VOID)]).size:
+        raise FewvosError(f"{name} has the label {unknown[0]}, but only {class_count} classes are named; name it too.")
+    spoken = example.speaks_for
+    if spoken is not None:
+        spoken = frozenset(int(label) for label in spoken if 0 < label <= class_count)
+    return replace(example, image=np.array(image, order="C"), labels=labels.astype(np.uint8, "C"), speaks_for=spoken)
+
+
+def _shrunk(example: Example) -> Example:
+    if (scale := MAX_SIDE / max(example.labels.shape)) >= 1:
+        return example
+    image = resized(example.image, *(max(round(side * scale), 1) for side in example.labels.shape))
+    example = replace(example, image=image)
+    return replace(example, labels=labels_at_picture_size(example)) if example.video is None else example
+
+
+def _histogram(labels: Labels) -> np.ndarray:
+    return cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()
