@@ -1,6 +1,7 @@
 """Reading annotation files within limits, and finding the pictures that they name without leaving the data."""
 
 import json
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ MAX_ANNOTATION_BYTES = 1_500_000_000  # COCO's training set takes 0.5 GB and LVI
 MAX_LIST_BYTES = 10_000_000  # class names, and one picture's YOLO rows
 IMAGE_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "frames")
 _HEAD_BYTES = 4096
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")  # would break a line, or XML
 
 
 @contextmanager
@@ -66,9 +68,9 @@ def read_xml(path: Path) -> "Element":
 
 def clean_name(name: object) -> str:
     """A class's name on one line, and in one Unicode form, since macOS and Windows spell an accent differently."""
-    if name is None or not (text := " ".join(unicodedata.normalize("NFC", str(name)).split())):
+    if name is None or not (text := _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", str(name))).strip()):
         raise ValueError("a class has no name")
-    return text.encode(errors="replace").decode()
+    return text
 
 
 class Location:
@@ -148,13 +150,14 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
 
 
-def _likeness(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool]:
-    """How many folders at the end agree; whether it is in the annotation's split, among images, of the same type."""
+def _likeness(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool, bool]:
+    """How many last folders agree; whether it is by the annotation, in its split, among images, of the same type."""
     pairs = zip(reversed(file.parent.parts), reversed(wanted.parent.parts), strict=False)
     agreeing = [folded(here) == folded(there) for here, there in pairs]
     return (
         [*agreeing, False].index(False),
-        origin.stem.rpartition("_")[2] in file.parts,
+        file.is_relative_to(origin.parent),
+        bool({origin.stem.rpartition("_")[2], f"{origin.stem}_images"} & set(file.parent.parts[-2:])),
         any(part.lower() in IMAGE_FOLDERS for part in file.parent.parts[-3:]),
         file.suffix.lower() == wanted.suffix.lower(),
     )

@@ -22,6 +22,13 @@ _PIXEL_BUDGET = 128_000_000  # for all the examples together: half a gigabyte
 # Each takes a Location and returns the data sets that it finds there. The first to find any decides the format.
 _READERS = (
     "mask_folders.read",
+    "labelme.read",
+    "yolo.read",
+    "cvat.read",
+    "voc.read",
+    "coco.read",
+    "ytvis.read",
+    "label_studio.read",
     "mask_folders.read_beside",
 )
 
@@ -96,7 +103,7 @@ def decode_entry(entry: Entry, classes: Sequence[str], boxes_to_masks: BoxesToMa
         height, width = picture.shape[:2]
         if (size := entry.size()) and size != (width, height):
             raise FewvosError(
-                f"{entry.origin} is for a picture of {size[0]}x{size[1]}, but {where} is {width}x{height} when upright. "
+                f"{entry.origin} is for a picture of {size[0]}x{size[1]}, but {where} is {width}x{height}. "
                 "Use the picture that was labelled, or give the mask its size."
             )
         shapes = entry.shapes()

@@ -15,7 +15,7 @@ from fewvos.formats.notes import Note, read_notes, write_notes
 from fewvos.media.images import write_picture
 from fewvos.media.masks import write_labels
 from fewvos.media.paths import is_picture, listing
-from fewvos.records import Example
+from fewvos.records import Example, Labels
 
 CLASSES_FILE = "classes.txt"
 
@@ -61,24 +61,30 @@ def save_example(folder: Path, classes: Sequence[str], example: Example) -> str:
             example, name=next(n for k in range(len(taken) + 1) if (n := f"example-{k + 1}") not in taken)
         )
     name = example.name
-    if name.startswith(".") or any(character in "/\\:" or character < " " for character in name):
-        raise FewvosError(f"An example cannot be named {name!r}. Choose a name that a file can have.")
+    _check_name(name)
     write_classes(folder, classes)
-    # The note comes first: without it, a correction would be read as a plain example.
-    write_notes(folder, read_notes(folder) | {name: Note(example.speaks_for, example.video, example.frame)})
-    older = _files_of(folder, name)
-    image, mask = folder / "images" / f"{name}.png", folder / "masks" / f"{name}.png"
-    with replacing(image) as image_draft, replacing(mask) as mask_draft:
-        write_picture(image_draft, example.image)
-        write_labels(mask_draft, example.labels)
-    for file in older:
-        if not file.samefile(image) and not file.samefile(mask):
-            file.unlink()
+    image = folder / "images" / f"{name}.png"
+    older = [file for file in _pictures(image.parent) if file.stem == name]
+    with replacing(image) as draft:
+        write_picture(draft, example.image)
+        save_labels(folder, name, example.labels, Note(example.speaks_for, example.video, example.frame))
+    _remove_others(older, image)
     return name
 
 
+def save_labels(folder: Path, name: str, labels: Labels, note: Note) -> None:
+    """Replace an example's mask and note, and leave its picture as it is."""
+    _check_name(name)
+    # The note comes first: without it, a correction would be read as a plain example.
+    write_notes(folder, read_notes(folder) | {name: note})
+    mask, older = folder / "masks" / f"{name}.png", _masks_of(folder, name)
+    with replacing(mask) as draft:
+        write_labels(draft, labels)
+    _remove_others(older, mask)
+
+
 def remove_example(folder: Path, name: str) -> None:
-    for file in _files_of(folder, name):
+    for file in _masks_of(folder, name) + [file for file in _pictures(folder / "images") if file.stem == name]:
         file.unlink()
     notes = read_notes(folder)
     if notes.pop(name, None):
@@ -93,10 +99,19 @@ def _pictures(folder: Path) -> list[Path]:
     return [file for file in listing(folder)[0] if is_picture(file)] if folder.is_dir() else []
 
 
-def _files_of(folder: Path, name: str) -> list[Path]:
-    images = _pictures(folder / "images")
-    stems = {image.stem for image in images}
-    masks = _pictures(folder / "masks")
-    return [image for image in images if image.stem == name] + [
-        mask for mask in masks if mask.stem == name or (mask.stem not in stems and mask_folders.is_mask_of(mask, name))
-    ]
+def _masks_of(folder: Path, name: str) -> list[Path]:
+    """Also one that a user saved as x_mask.png, unless that is another example's own."""
+    others = {image.stem for image in _pictures(folder / "images")} - {name}
+    masks = [mask for mask in _pictures(folder / "masks") if mask.stem not in others]
+    return [mask for mask in masks if mask.stem == name or mask_folders.is_mask_of(mask, name)]
+
+
+def _remove_others(files: list[Path], kept: Path) -> None:
+    for file in files:
+        if not file.samefile(kept):
+            file.unlink()
+
+
+def _check_name(name: str) -> None:
+    if not name or name.startswith(".") or any(character in "/\\" or character < " " for character in name):
+        raise FewvosError(f"An example cannot be named {name!r}. Choose a name that a file can have.")

@@ -119,7 +119,7 @@ def _number_levels(masks: list[set[int]], named: int) -> dict[Value, int]:
     shades = values if others[0] > SMALL_NUMBERS and len(others) != named and len(values) <= SMALL_NUMBERS else others
     if named and len(shades) != named:
         return {value: value for value in [0, *values]}  # so that the value without a name is reported
-    return {0: 0, 255: VOID} | {value: number for number, value in enumerate(shades, start=1)}
+    return {0: 0, 255: VOID, **{value: number for number, value in enumerate(shades, start=1)}}
 
 
 def _name_of(value: Value) -> str:

@@ -49,6 +49,7 @@ class VideoFile:
         self._transposed, self._row_step, self._column_step = _orientation(first)
         self.width, self.height = self._stored_size[:: -1 if self._transposed else 1]
         self._lock = threading.Lock()
+        self._reformatter = VideoReformatter()
         self._cursor: tuple[Frame, Generator[_Decoded, None, None]] | None = None
 
     @cached_property
@@ -77,7 +78,7 @@ class VideoFile:
             source = cursor[1] if cursor and self._is_on_the_way(cursor[0].index, index) else self._decode(index)
             for decoded in source:
                 if decoded.number == index:
-                    frame = Frame(index, decoded.seconds, self._upright(decoded.picture, VideoReformatter()))
+                    frame = Frame(index, decoded.seconds, self._upright(decoded.picture, self._reformatter))
                     self._cursor = frame, source
                     return frame
         raise no_such_frame(self.path, index)
@@ -185,7 +186,7 @@ class VideoFile:
     def _upright(self, picture: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
         width, height = self._stored_size  # a stream may change size on the way; its masks must not
         deep_grey = picture.format.name.startswith("gray") and picture.format.components[0].bits > 8
-        image = reformatter.reformat(
+        image: np.ndarray = reformatter.reformat(
             picture, width, height, "gray16le" if deep_grey else "rgb24", threads=1
         ).to_ndarray()
         if deep_grey:

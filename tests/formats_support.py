@@ -1,0 +1,119 @@
+"""Small masks, videos and results for the tests of media, formats and export."""
+
+import json
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from PIL import Image
+
+from fewvos.errors import FewvosError
+from fewvos.media.video import open_video
+from fewvos.records import Prediction
+from fewvos.results.manifest import Manifest
+from fewvos.results.rows import pack
+from fewvos.results.writer import ResultsWriter
+
+HEIGHT, WIDTH = 60, 80
+ODD_NAMES = ("mon café", "猫", '<b>&"', "../up", "no", "a: #1")
+
+
+def label_maps(classes=2, side=14):
+    return arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=side), elements=st.integers(0, classes))
+
+
+def disc(x=30, y=28, radius=18, height=HEIGHT, width=WIDTH):
+    rows, columns = np.ogrid[:height, :width]
+    return (columns - x) ** 2 + (rows - y) ** 2 <= radius**2
+
+
+def iou(first, second):
+    return (first & second).sum() / (first | second).sum()
+
+
+def save(path, pixels, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(path, **options)
+    return path
+
+
+def blank(path, height=HEIGHT, width=WIDTH, shade=90):
+    return save(path, np.full((height, width, 3), shade, np.uint8))
+
+
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+    return path
+
+
+def refusal(function, *arguments, **options):
+    """The one line with which a call is refused."""
+    with pytest.raises(FewvosError) as caught:
+        function(*arguments, **options)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def moving(count, height=48, width=64):
+    """Pictures that all differ, and that an encoder predicts from each other."""
+    rows, columns = np.mgrid[:height, :width]
+    for index in range(count):
+        picture = np.stack([columns * 3, rows * 4, np.full_like(rows, index * 2 % 256)], axis=-1).astype(np.uint8)
+        picture[disc(index % width, height // 2, 8, height, width)] = 255
+        yield picture
+
+
+def encode(
+    path, images, codec="libx264", *, pixels="yuv420p", rate=25, stamps=None, options=None, muxer=None, prepare=None
+):
+    """`stamps` are in milliseconds."""
+    images = list(images)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=muxer or {}) as container:
+        stream = container.add_stream(codec, rate=rate, options=options or {})
+        stream.height, stream.width = images[0].shape[:2]
+        stream.pix_fmt = pixels
+        if stamps:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if prepare:
+            prepare(stream)
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24" if image.ndim == 3 else "gray16le")
+            frame.pts, frame.time_base = (stamps[index], Fraction(1, 1000)) if stamps else (index, 1 / Fraction(rate))
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def write_results(folder, masks, classes=("dog",), *, source=None, scores=None, complete=True, start=0, every=1):
+    """Results as a run leaves them. Without a `source`, they can be exported only without pictures."""
+    video = open_video(source) if source else None
+    height, width = masks[0].shape
+    identity = video.identity if video else str(folder)
+    manifest = Manifest(
+        source or folder / "gone.mp4",
+        identity,
+        width,
+        height,
+        Fraction(25),
+        tuple(classes),
+        "fit",
+        0.5,
+        start,
+        None,
+        every,
+    )
+    with ResultsWriter(folder, manifest) as writer:
+        for place, labels in enumerate(masks):
+            index, labels = start + place * every, labels.astype(np.uint8)
+            score = scores[place] if scores else 0.9
+            presence = {name: score if (labels == n).any() else min(score, 0.1) for n, name in enumerate(classes, 1)}
+            stem = video.frame_at(index).stem if video else None
+            writer.add(pack(Prediction(index, index / 25, labels, presence, labels, stem)))
+        if complete:
+            writer.finish()
+    return folder
