@@ -1,0 +1,88 @@
+"""Frames for the page. The server decodes them all, so that any video shows and frame numbers are exact."""
+
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from fewvos.errors import FewvosError
+from fewvos.media.drawing import overlay
+from fewvos.media.video import open_video
+from fewvos.records import Labels, Picture
+from fewvos.ui.library import Clip
+
+_KEPT_BYTES = 96_000_000  # of each open video: 15 frames at 1080p
+_LEAST_KEPT = 4  # the page asks for three frames at once, and they may arrive in any order
+_STEP = 12  # a jump no longer than this is someone stepping or playing, who will want the frames between too
+_JPEG_QUALITY = 88
+_THUMBNAIL_SIDE = 192
+
+
+class _Reader:
+    def __init__(self, clip: Clip) -> None:
+        self._video = open_video(clip.source.path)
+        with suppress(FewvosError):  # a damaged video shows up to the damage, and then says what is wrong
+            clip.frames = self._video.count_frames()
+        self._room = max(_LEAST_KEPT, _KEPT_BYTES // (3 * clip.width * clip.height))
+        self._kept: OrderedDict[int, Picture] = OrderedDict()
+        self._decoded = self._asked = -1
+        self._lock = threading.Lock()
+
+    def picture(self, index: int) -> Picture:
+        with self._lock:
+            if index not in self._kept:
+                for number in range(self._first_to_decode(index), index + 1):
+                    self._kept[number] = self._video.frame_at(number).image
+                    self._kept.move_to_end(number)
+                    self._decoded = number
+                    if len(self._kept) > self._room:
+                        self._kept.popitem(last=False)
+            self._asked = index
+            return self._kept[index]
+
+    def _first_to_decode(self, index: int) -> int:
+        if 0 < index - self._decoded <= _STEP:
+            return max(self._decoded + 1, index - _LEAST_KEPT + 1)
+        if index == self._asked - 1:  # each step back would otherwise decode from the key frame again
+            return max(0, index - min(_STEP, self._room) + 1)
+        return index
+
+
+_opening = threading.Lock()
+_reader = lru_cache(maxsize=2)(_Reader)
+
+
+def frame_of(clip: Clip, index: int) -> Picture:
+    with _opening:
+        reader = _reader(clip)
+    return reader.picture(index)
+
+
+def shrunk(picture: Picture, side: int) -> Picture:
+    if (scale := side / max(picture.shape[:2])) >= 1:
+        return picture
+    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def as_jpeg(picture: Picture, side: int) -> bytes:
+    """The picture with its longer side at most `side`."""
+    blue_first = cv2.cvtColor(shrunk(picture, side), cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", blue_first, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+
+@lru_cache(maxsize=256)
+def small_frame(clip: Clip, index: int) -> Picture:
+    """It has a decoder of its own, which leaves the one that is playing where it is."""
+    return shrunk(open_video(clip.source.path).frame_at(index).image, _THUMBNAIL_SIDE)
+
+
+def thumbnail(picture: Picture, labels: Labels | None) -> bytes:
+    small = shrunk(picture, _THUMBNAIL_SIDE)
+    if labels is not None:
+        sized = cv2.resize(labels, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        small = overlay(small, np.asarray(sized, np.uint8))
+    return as_jpeg(small, _THUMBNAIL_SIDE)

@@ -1,0 +1,133 @@
+// Moving between frames and videos, and playing. A picture and its masks are always shown together.
+
+import { post } from "./api.js";
+import { fetchLabels, fetchSheet } from "./sheets.js";
+import { currentVideo, keyOf, state, subjectOf, update, videoNamed, watch } from "./store.js";
+
+const SETTLE_MS = 200; // a frame that stays this long is likely to be clicked, so SAM starts on it
+const FETCH_AHEAD = 3; // two requests each: all that a browser sends to one host at once
+const lastFrames = new Map();
+let loading = false;
+let settling;
+let playback = null;
+let speed = 1;
+
+export function go(target) {
+  pause();
+  update({ target });
+  loadTarget();
+}
+
+export const openVideo = (name) => go({ video: name, frame: lastFrames.get(name) ?? 0 });
+
+export function seek(frame) {
+  const video = currentVideo();
+  if (video?.frames) go({ video: video.name, frame: Math.max(0, Math.min(video.frames - 1, Math.round(frame))) });
+}
+
+export const step = (frames) => seek(state.target?.frame + frames);
+
+export function stepVideo(direction) {
+  const { videos } = state.project;
+  const next = videos[videos.indexOf(currentVideo()) + direction];
+  if (next) openVideo(next.name);
+}
+
+/** One request at a time, always for the newest target, so that scrubbing never builds a queue. */
+async function loadTarget(again = false) {
+  if (loading) return;
+  loading = true;
+  clearTimeout(settling);
+  while (state.target && !playback && (again || keyOf(state.target) !== keyOf(state.sheet?.subject))) {
+    const { target } = state;
+    again = false;
+    try {
+      update({ sheet: await fetchSheet(target), failure: null });
+    } catch (error) {
+      update({ sheet: null, failure: error.message });
+      if (target === state.target) break;
+    }
+  }
+  loading = false;
+  settling = setTimeout(settle, SETTLE_MS);
+}
+
+function settle() {
+  if (!state.sheet || playback) return;
+  const { subject } = state.sheet;
+  lastFrames.set(subject.video, subject.frame);
+  history.replaceState(null, "", `#${new URLSearchParams(subject)}`);
+  post("prepare", subject).catch(() => {}); // a click meets the same error, and reports it
+}
+
+export function setSpeed(factor) {
+  speed = factor;
+  if (playback) play();
+}
+
+export const togglePlay = () => (playback ? pause() : play());
+
+function pause() {
+  if (!playback) return;
+  playback = null;
+  update({ playing: false });
+  loadTarget();
+}
+
+async function play() {
+  const video = currentVideo();
+  if (!video?.frames) return;
+  const mine = (playback = {});
+  const stride = Math.max(1, speed);
+  const interval = (1000 * stride) / (video.rate * speed);
+  const ahead = [];
+  let next = state.target.frame + stride < video.frames ? state.target.frame + stride : 0;
+  let due = performance.now();
+  update({ playing: true });
+  while (playback === mine) {
+    for (; ahead.length < FETCH_AHEAD && next < video.frames; next += stride) {
+      ahead.push(fetchSheet({ video: video.name, frame: next }).catch((error) => error));
+    }
+    const sheet = await ahead.shift();
+    await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
+    if (playback !== mine) return;
+    if (!sheet || sheet instanceof Error) {
+      pause();
+      if (sheet) throw sheet;
+      return;
+    }
+    update({ target: sheet.subject, sheet, failure: null });
+    due = Math.max(due + interval, performance.now() - interval); // when late, slow down rather than skip frames
+  }
+}
+
+/** Show masks that a run, or another tab, has just made for the frame on the stage. */
+async function refreshLabels() {
+  const { sheet } = state;
+  if (!sheet || playback || state.waiting || state.unsaved) return;
+  const { runs } = sheet;
+  const fresh = await fetchLabels(sheet.subject).catch(() => null);
+  if (!fresh || state.sheet !== sheet || sheet.runs !== runs || state.waiting) return;
+  if (String(fresh.runs) !== String(runs)) sheet.object = null;
+  else fresh.runs = runs;
+  update({ sheet: Object.assign(sheet, fresh) });
+}
+
+const exists = (subject) =>
+  subject?.video ? videoNamed(subject.video) : state.project.examples.some(({ name }) => name === subject?.example);
+
+function followProject() {
+  if (exists(state.target)) return state.failure ? loadTarget(true) : refreshLabels();
+  const { videos, examples } = state.project;
+  const video = videos.find(({ problem }) => !problem) ?? videos[0];
+  if (video) openVideo(video.name);
+  else if (examples.length) go(subjectOf(examples[0]));
+  else update({ target: null, sheet: null, failure: null });
+}
+
+export function mountNavigation() {
+  const { video, frame, example } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const remembered = video ? { video, frame: Number(frame) || 0 } : { example };
+  if (exists(remembered)) go(remembered);
+  watch(["project"], followProject);
+}

@@ -1,0 +1,130 @@
+// The transport, and under it each class's presence over time, with the drawn and the suggested frames.
+
+import { get } from "./api.js";
+import { $, clock, fill, freshContext } from "./dom.js";
+import { icon } from "./icons.js";
+import { seek, setSpeed, step, togglePlay } from "./navigation.js";
+import { colourOf, currentVideo, state, update, watch } from "./store.js";
+
+const RULER = 24;
+const LANE = 24;
+const GUTTER = 76; // for the classes' names
+const END = 8;
+const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200];
+const LEAST_TICK_GAP = 70;
+const SNAP = 5; // pixels within which a click lands on a marked frame
+const canvas = $("timeline");
+const styles = getComputedStyle(document.documentElement);
+const theme = (name) => styles.getPropertyValue(`--${name}`);
+let requested = null;
+
+const span = () => canvas.clientWidth - GUTTER - END;
+const xOf = (frame) => GUTTER + (span() * frame) / currentVideo().frames;
+const framesOn = (list) => list.filter(({ video }) => video === state.target.video).map(({ frame }) => frame);
+
+async function load() {
+  const video = currentVideo();
+  const wanted = JSON.stringify([video?.name, video?.results, state.project.classes]);
+  if (wanted === requested) return;
+  requested = wanted;
+  const timeline = video?.results ? await get("timeline", { video: video.name }).catch(() => (requested = null)) : null;
+  if (!timeline || timeline.video === state.target?.video) update({ timeline });
+}
+
+function drawRuler(context, video) {
+  const pixelsPerSecond = (span() * video.rate) / video.frames;
+  const gap = TICK_SECONDS.find((seconds) => seconds * pixelsPerSecond >= LEAST_TICK_GAP) ?? Infinity;
+  for (let seconds = 0; seconds * pixelsPerSecond < span() - 34; seconds += gap) {
+    const x = Math.round(GUTTER + seconds * pixelsPerSecond);
+    context.fillStyle = theme("hover");
+    context.fillRect(x, 2, 1, RULER - 4);
+    context.fillStyle = theme("muted");
+    context.fillText(clock(seconds, gap < 1 ? 1 : 0), x + 4, 7);
+  }
+}
+
+function drawLane(context, name, label) {
+  const top = RULER + (label - 1) * LANE;
+  const height = LANE - 3;
+  context.fillStyle = theme("deep");
+  context.beginPath();
+  context.roundRect(GUTTER, top, span(), height, 3);
+  context.fill();
+  context.fillStyle = theme(label === state.label ? "text" : "muted");
+  let shown = [...name];
+  while (context.measureText(shown.join("")).width > GUTTER - 8) shown = [...shown.slice(0, -2), "…"];
+  context.fillText(shown.join(""), 2, top + height / 2);
+  const timeline = state.timeline?.video === state.target.video && state.timeline;
+  context.fillStyle = colourOf(label);
+  timeline?.presence?.[label]?.forEach((score, bin) => {
+    const [left, right] = [timeline.edges[bin], timeline.edges[bin + 1]].map((frame) => Math.round(xOf(frame)));
+    const bar = Math.max(1, score * height);
+    context.globalAlpha = score >= timeline.threshold ? 0.85 : 0.3;
+    context.fillRect(left, top + height - bar, right - left, bar);
+  });
+  context.globalAlpha = 1;
+}
+
+function drawMarker(context, frame, colour, corners) {
+  context.fillStyle = colour;
+  context.beginPath();
+  for (const [dx, dy] of corners) context.lineTo(xOf(frame + 0.5) + dx, RULER - 7 + dy);
+  context.fill();
+}
+
+function draw() {
+  const video = currentVideo();
+  const lanes = state.project.classes.length ? state.project.classes : [""];
+  canvas.style.height = `${RULER + lanes.length * LANE}px`;
+  const context = freshContext(canvas);
+  if (!video?.frames) return;
+  Object.assign(context, { font: `11px ${getComputedStyle(canvas).fontFamily}`, textBaseline: "middle" });
+  drawRuler(context, video);
+  lanes.forEach((name, place) => drawLane(context, name, place + 1));
+  const x = Math.round(xOf(state.target.frame + 0.5));
+  context.fillStyle = "#fff";
+  context.fillRect(x - 1, 0, 2, canvas.clientHeight - 1);
+  for (const frame of framesOn(state.checks)) drawMarker(context, frame, theme("warn"), [[-5, -4], [5, -4], [0, 5]]);
+  for (const frame of framesOn(state.project.examples)) {
+    drawMarker(context, frame, theme("good"), [[-5, 0], [0, -5], [5, 0], [0, 5]]);
+  }
+}
+
+function showPosition() {
+  const video = currentVideo();
+  document.querySelector("main").classList.toggle("still", !video?.frames);
+  if (!video?.frames) return;
+  const { frame } = state.target;
+  $("clock").textContent = `${clock(frame / video.rate, 2)} / ${clock(video.frames / video.rate, 2)}`;
+  $("subject").textContent = video.name;
+  $("last-frame").textContent = `/ ${video.frames - 1}`;
+  if (document.activeElement !== $("frame")) $("frame").value = frame;
+}
+
+function scrub(event) {
+  if (!event.buttons || !currentVideo()?.frames) return;
+  canvas.setPointerCapture(event.pointerId);
+  const marked = event.type === "pointerdown" ? framesOn([...state.project.examples, ...state.checks]) : [];
+  const near = marked.find((frame) => Math.abs(xOf(frame + 0.5) - event.offsetX) <= SNAP);
+  seek(near ?? Math.floor(((event.offsetX - GUTTER) / span()) * currentVideo().frames));
+}
+
+export function mountTimeline() {
+  canvas.onpointerdown = canvas.onpointermove = scrub;
+  $("back").onclick = () => step(-1);
+  $("forward").onclick = () => step(1);
+  $("play").onclick = togglePlay;
+  $("speed").onchange = (event) => setSpeed(Number(event.target.value));
+  $("frame").onchange = ({ target }) => {
+    target.blur();
+    seek(Number(target.value));
+  };
+  new ResizeObserver(() => requestAnimationFrame(draw)).observe($("timeline-box"));
+  watch(["target", "project"], load);
+  watch(["target", "project"], showPosition);
+  watch(["target", "project", "timeline", "checks", "label"], draw);
+  watch(["playing"], () => {
+    fill($("play"), [icon(state.playing ? "pause" : "play")]);
+    $("play").setAttribute("aria-label", state.playing ? "Pause" : "Play");
+  });
+}
