@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -36,8 +35,7 @@ def _app(first_argument: str) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_fewvos)
     for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
-        if find_spec(f"fewvos.cli.{name}"):
-            app.command(name)(getattr(import_module(f"fewvos.cli.{name}"), name))
+        app.command(name)(getattr(import_module(f"fewvos.cli.{name}"), name))
     return app
 
 

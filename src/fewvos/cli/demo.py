@@ -35,6 +35,7 @@ def demo(
         segment_videos(segmenter, sources, out, overwrite=True, on_progress=report.progress, on_outcome=report.outcome)
     report.conclude()
     overlay = out / "overlay.mp4"
+    overlay.unlink(missing_ok=True)  # of an earlier demo
     export(out / sources[0].name, format="overlay", out=overlay)
     print(printable(f"Example: {out / 'example'} (one picture of a man in a car, model-labelled)"))
     print(printable(f"Look at: {overlay}"))

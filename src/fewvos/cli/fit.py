@@ -10,8 +10,6 @@ from fewvos.cli import options
 from fewvos.cli.terminal import counted, printable
 from fewvos.errors import FewvosError
 
-_DOUBTFUL = 0.4  # J. Under this, more of the mask is missed or added than is found.
-
 
 def fit(
     examples: options.Examples,
@@ -74,9 +72,11 @@ def fit(
 
 
 def _show_scores(names: list[str], scores: list[float | None]) -> None:
+    from fewvos.export.sheet import DOUBTFUL_SCORE
+
     if all(score is None for score in scores):
         return
     print("How well the other examples predict each one (J, 0 to 100):")
     for name, score in zip(names, scores, strict=True):
-        remark = "  <- check its mask, or add another like it" if score is not None and score < _DOUBTFUL else ""
+        remark = "  <- check its mask, or add another like it" if score is not None and score < DOUBTFUL_SCORE else ""
         print(f"{'-' if score is None else round(100 * score):>5}  {printable(name)}{remark}")

@@ -57,7 +57,7 @@ def _empty_mask(shape: tuple[int, int]) -> bytes:
 
 
 def read_rows(path: Path, offset: int = 0) -> Iterator[tuple[Row, int]]:
-    """Yield each row from a byte offset on, and the offset of its end. A last line that is still being written is left out."""
+    """Yield each row from a byte offset on, with the offset of its end. An unfinished last line is left out."""
     with path.open("rb") as file:
         file.seek(offset)
         for line in file:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fewvos.errors import FewvosError
 from fewvos.records import Estimate
+from fewvos.results import folder as layout
 from fewvos.results.presence import absent_labels, check_threshold, gated
 from fewvos.results.reader import VideoResults, find_results, read_results
 from fewvos.results.rows import Row, StoredFrame, pack
@@ -23,7 +24,10 @@ def set_threshold(folder: str | os.PathLike[str], threshold: float) -> list[Vide
 
 
 def _changed(results: VideoResults, threshold: float) -> VideoResults:
-    if results.manifest.threshold == threshold:
+    with layout.locked(results.folder):
+        layout.settle(results.folder)  # what a crash left half done
+        results = read_results(results.folder, results.name) or results
+    if results.manifest.threshold == threshold or not results.manifest.complete:
         return results
     with ResultsWriter(results.folder, replace(results.manifest, threshold=threshold), overwrite=True) as writer:
         if not writer.complete:
