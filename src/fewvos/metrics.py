@@ -44,7 +44,7 @@ def foreground_consistency(predicted: Mask, truth: Mask) -> float:
     Marking every pixel scores 1. A window without such pixels scores 0.
     """
     steady = truth.all(axis=0)
-    return float(np.count_nonzero(steady & predicted.all(axis=0)) / max(np.count_nonzero(steady), 1))
+    return float(np.count_nonzero(steady & predicted.all(axis=0)) / (np.count_nonzero(steady) or 1))
 
 
 def label_consistency(predicted: NDArray[np.generic], truth: NDArray[np.generic]) -> float | None:

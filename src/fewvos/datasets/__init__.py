@@ -1,0 +1,1 @@
+"""Readers of labelled data sets, and the few-shot tasks that are drawn from them."""

@@ -1,0 +1,116 @@
+"""Data sets whose masks are written in one JSON file: COCO for photographs, and YouTube-VIS for videos."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from fewvos.datasets.clips import Clip, Collection, differs, first_existing, frames_by_class, require_files
+from fewvos.errors import FewvosError
+from fewvos.formats import rle
+from fewvos.formats.documents import Location, clean_name, reading
+from fewvos.records import Labels
+
+YOUTUBE_VIS_FILES = ("train/train.json", "train.json", "train/instances.json")
+YOUTUBE_VIS_VIDEOS, FOLDS = 2238, 4
+
+
+@dataclass(frozen=True)
+class Outline:
+    name: str
+    segmentation: Any  # polygons or either RLE
+    area: float = 0
+
+
+class OutlinedClip(Clip):
+    def __init__(self, name: str, pictures: Sequence[Path], shape: tuple[int, int], origin: Path) -> None:
+        super().__init__(name, pictures)
+        self.shape, self.origin = shape, origin
+        self.outlines: list[list[Outline]] = [[] for _ in pictures]
+        self.min_pixels = 0
+
+    @cached_property
+    def shown(self) -> Mapping[str, Sequence[int]]:
+        areas: list[Counter[str]] = [Counter() for _ in self.outlines]
+        for area, outlines in zip(areas, self.outlines, strict=True):
+            for outline in outlines:
+                area[outline.name] += round(outline.area)
+        return frames_by_class([name for name in area if area[name] >= self.min_pixels] for area in areas)
+
+    @property
+    def files(self) -> Iterable[Path]:
+        return [self.origin, *self.pictures]
+
+    def labels(self, frame: int, classes: Sequence[str]) -> Labels:
+        labels = np.zeros(self.shape, np.uint8)
+        with reading(self.origin):
+            for outline in sorted(self.outlines[frame], key=lambda outline: -outline.area):  # small ones on top
+                if outline.name in classes:
+                    labels[rle.decode(outline.segmentation, *self.shape)] = classes.index(outline.name) + 1
+        return labels
+
+
+def read_coco(path: Path, document: Any, min_pixels: int) -> Collection:
+    location = Location(path)
+    with reading(path):
+        names, clips = _categories(document), {}
+        for image in document["images"]:
+            picture = location.picture(path, image["file_name"])
+            clips[str(image["id"])] = clip = OutlinedClip(image["file_name"], [picture], _shape(image), path)
+            clip.min_pixels = min_pixels
+        for annotation in document["annotations"]:
+            if segmentation := annotation.get("segmentation"):
+                clip = clips[str(annotation["image_id"])]
+                area = float(annotation.get("area") or 0) or rle.decode(segmentation, *clip.shape).sum()
+                clip.outlines[0].append(Outline(names[str(annotation["category_id"])], segmentation, area))
+    return Collection("coco", tuple(dict.fromkeys(names.values())), _distinct(clips.values(), path))
+
+
+def read_youtube_vis(path: Path, document: Any) -> Collection:
+    """Only the training set has public masks, so the papers use it alone. Fold n tests the ids n, n + 4, ..."""
+    frames = first_existing("the videos' frames", path.parent / "JPEGImages", path.parent / "train" / "JPEGImages")
+    with reading(path):
+        names, clips = _categories(document), {}
+        for video in sorted(document["videos"], key=lambda video: int(video["id"])):
+            files = [PurePosixPath(name.replace("\\", "/")) for name in video["file_names"]]
+            if any(file.is_absolute() or ".." in file.parts for file in files):
+                raise ValueError(f"video {video['id']} names a frame outside {frames}")
+            name = f"{video['id']} {files[0].parent}"
+            clips[str(video["id"])] = OutlinedClip(name, [frames / file for file in files], _shape(video), path)
+        for track in document["annotations"]:
+            name = names[str(track["category_id"])]
+            for outlines, found in zip(clips[str(track["video_id"])].outlines, track["segmentations"], strict=True):
+                if found:
+                    outlines.append(Outline(name, _compact(found)))
+        folds = tuple(tuple(names[key] for key in names if (int(key) - 1) % FOLDS == fold) for fold in range(FOLDS))
+    require_files((file for clip in clips.values() for file in clip.pictures), "YouTube-VIS's training frames")
+    notes = differs("videos", len(clips), YOUTUBE_VIS_VIDEOS)
+    return Collection("youtube-vis", tuple(names.values()), _distinct(clips.values(), path), folds, notes)
+
+
+def _categories(document: Any) -> dict[str, str]:
+    return {str(category["id"]): clean_name(category["name"]) for category in document["categories"]}
+
+
+def _shape(entry: Mapping[str, Any]) -> tuple[int, int]:
+    return int(entry["height"]), int(entry["width"])
+
+
+def _compact(segmentation: Any) -> Any:
+    """YouTube-VIS lists its runs as plain numbers, which as Python objects take gigabytes in every worker."""
+    if isinstance(segmentation, dict) and isinstance(segmentation["counts"], list):
+        return segmentation | {"counts": np.array(segmentation["counts"], np.int32)}
+    return segmentation
+
+
+def _distinct(clips: Iterable[OutlinedClip], path: Path) -> list[Clip]:
+    found: dict[str, list[Clip]] = defaultdict(list)
+    for clip in clips:
+        found[clip.name].append(clip)
+    if repeated := [name for name in found if len(found[name]) > 1]:
+        raise FewvosError(f"{path} lists {repeated[0]} twice, so it could be its own example. List it once.")
+    return [same[0] for same in found.values()]

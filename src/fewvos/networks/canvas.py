@@ -1,0 +1,64 @@
+"""The fixed input sizes of the papers' networks, and how a picture is laid on one."""
+
+import re
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fewvos.errors import FewvosError
+from fewvos.networks.resizing import resized
+from fewvos.records import VOID, Labels, Picture
+
+LETTERBOX = "241x425"  # both papers, on YouTube-VIS
+PASCAL_SQUARE = "417"  # TTI, on PASCAL and MiniVSPW
+STRIDE = 8
+SIDES = range(17, 2050, STRIDE)  # 8n+1, so that the corner pixels have a feature of their own
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """A letterbox centres the picture, and its bars are background. Otherwise padding is bottom right, and void."""
+
+    height: int
+    width: int
+    letterbox: bool = True
+
+    @classmethod
+    def parse(cls, size: str) -> "Canvas":
+        """Read "241x425", a letterbox of that height and width, or "417", a padded square."""
+        match = re.fullmatch(r"(\d{1,4})(?:\s*[x×X]\s*(\d{1,4}))?", size.strip())
+        if not match or any(int(side) not in SIDES for side in match.groups() if side):
+            raise FewvosError(
+                f"The size {size!r} is not HEIGHTxWIDTH or SIDE, with sides of 8n+1 from {SIDES[0]} to {SIDES[-1]}; "
+                f"try {LETTERBOX}."
+            )
+        return cls(int(match[1]), int(match[2] or match[1]), letterbox=bool(match[2]))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    def box(self, height: int, width: int) -> tuple[slice, slice]:
+        """The rows and columns that a picture of that size covers."""
+        if height * self.width > width * self.height:
+            rows, columns = self.height, width * self.height // height
+        else:
+            rows, columns = height * self.width // width, self.width
+        if not self.letterbox:
+            return slice(0, max(rows - rows % STRIDE, 1)), slice(0, max(columns - columns % STRIDE, 1))
+        rows, columns = max(rows, 1), max(columns, 1)
+        top, left = (self.height - rows) // 2, (self.width - columns) // 2
+        return slice(top, top + rows), slice(left, left + columns)
+
+    def picture(self, picture: Picture) -> Picture:
+        laid = np.zeros((*self.shape, 3), np.uint8)
+        part = laid[self.box(*picture.shape[:2])]
+        part[:] = resized(picture, *part.shape[:2])
+        return laid
+
+    def labels(self, labels: Labels) -> Labels:
+        laid = np.full(self.shape, 0 if self.letterbox else VOID, np.uint8)
+        part = laid[self.box(*labels.shape)]
+        part[:] = cv2.resize(labels, part.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return laid

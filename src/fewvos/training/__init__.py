@@ -1,0 +1,1 @@
+"""Training the published networks: their recipes, their samples, and one trainer for all."""
