@@ -110,6 +110,7 @@ def test_a_correction_stands_as_drawn_for_its_classes_only(simple, colour_exampl
         tmp_path / "a.fewvos"
     )
     segmenter = Segmenter.load(tmp_path / "a.fewvos")
+    assert Segmenter.fit(segmenter.examples).fingerprint == segmenter.fingerprint
     before, fixed, _ = segmenter.segment(clip, threshold=0)
     assert (before.corrected, fixed.corrected, fixed.presence["red"]) == (False, True, 1)
     assert np.array_equal(fixed.labels[:20] == 1, drawn[:20] == 1)

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 _COLLECT_AFTER = 100_000  # allocations. At Python's 700, a fifth of PyTorch's import goes on collecting nothing.
 
@@ -21,6 +22,7 @@ def main() -> None:
 def _leave(status: list[int]) -> None:
     """Skip the tearing down of modules, which takes PyTorch a third of a second and keeps nothing."""
     if status:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(BrokenPipeError):
+                stream.flush()
         os._exit(status[0])

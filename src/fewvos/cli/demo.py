@@ -24,18 +24,22 @@ def demo(
     from fewvos.demo import demo_examples, footage
     from fewvos.export import export
     from fewvos.formats.folder import save_example
+    from fewvos.media.video import open_video
+    from fewvos.results.reader import read_results
     from fewvos.runs import name_videos, segment_videos
     from fewvos.segmenter import Segmenter
 
     examples, sources = demo_examples(), name_videos([footage("bikes")], out)
-    save_example(out / "example", examples.classes, examples.examples[0])
+    example, overlay = out / "carphone-example", out / "bikes-overlay.mp4"
+    earlier = read_results(out / sources[0].name)
+    again = earlier is not None and earlier.manifest.identity == open_video(sources[0].path).identity
+    save_example(example, examples.classes, examples.examples[0])
     with Report(sources, out, began) as report:
         segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device)
         report.fitted(segmenter)
-        segment_videos(segmenter, sources, out, overwrite=True, on_progress=report.progress, on_outcome=report.outcome)
+        segment_videos(segmenter, sources, out, overwrite=again, on_progress=report.progress, on_outcome=report.outcome)
     report.conclude()
-    overlay = out / "overlay.mp4"
     overlay.unlink(missing_ok=True)  # of an earlier demo
     export(out / sources[0].name, format="overlay", out=overlay)
-    print(printable(f"Example: {out / 'example'} (one picture of a man in a car, model-labelled)"))
+    print(printable(f"Example: {example} (one picture of a man in a car, model-labelled)"))
     print(printable(f"Look at: {overlay}"))

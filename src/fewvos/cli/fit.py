@@ -57,9 +57,10 @@ def fit(
         from fewvos.export.sheet import contact_sheet
         from fewvos.files import replacing
         from fewvos.media.images import write_picture
+        from fewvos.segmenter.examples import at_picture_size
 
         with replacing(sheet) as draft:
-            write_picture(draft, contact_sheet(segmenter.examples, scores if check else None))
+            write_picture(draft, contact_sheet(at_picture_size(segmenter.examples), scores if check else None))
     if as_json:
         rows = [{"name": name, "J": score} for name, score in zip(names, scores, strict=True)]
         record = {"version": 1, "out": str(out), "fingerprint": segmenter.fingerprint, "classes": segmenter.classes}

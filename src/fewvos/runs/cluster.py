@@ -60,7 +60,7 @@ class Cluster:
         """
         import ray
 
-        remote = ray.remote(max_retries=_RETRIES, max_calls=0, **self._needs)(_call)
+        remote: Any = ray.remote(max_retries=_RETRIES, max_calls=0, **self._needs)(_call)
         common, items = ray.put(shared), iter(items)
         flying: deque[tuple[Item, Any]] = deque()
         try:

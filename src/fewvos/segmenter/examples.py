@@ -34,10 +34,14 @@ def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
     if taught != examples.classes:
         examples = select_classes(examples, taught)
     spoken = (example for example in examples.examples if example.speaks_for != frozenset())
-    return ExampleSet(taught, tuple(replace(each, labels=labels_at_picture_size(each)) for each in spoken))
+    return at_picture_size(ExampleSet(taught, tuple(spoken)))
 
 
-def labels_at_picture_size(example: Example) -> Labels:
+def at_picture_size(examples: ExampleSet) -> ExampleSet:
+    return replace(examples, examples=tuple(replace(each, labels=_sized_labels(each)) for each in examples.examples))
+
+
+def _sized_labels(example: Example) -> Labels:
     if example.labels.shape == example.image.shape[:2]:
         return example.labels
     size = example.image.shape[1], example.image.shape[0]
@@ -59,7 +63,8 @@ def _checked(example: Example, class_count: int) -> Example:
     image, labels, name = np.asarray(example.image), np.asarray(example.labels), example.name or "An example"
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise FewvosError(f"{name} has a {image.dtype} picture of shape {image.shape}; give uint8 [height, width, 3].")
-    if labels.shape != image.shape[:2] or labels.dtype.kind not in "bui":
+    shrunk_before = example.video is not None and labels.ndim == 2 and image.shape[:2] == _kept_size(labels)
+    if not (labels.shape == image.shape[:2] or shrunk_before) or labels.dtype.kind not in "bui":
         raise FewvosError(f"{name} has {labels.dtype} labels of shape {labels.shape}; give integers {image.shape[:2]}.")
     if (unknown := labels[(labels < 0) | (labels > class_count) & (labels != VOID)]).size:
         raise FewvosError(f"{name} has the label {unknown[0]}, but only {class_count} classes are named; name it too.")
@@ -69,12 +74,16 @@ def _checked(example: Example, class_count: int) -> Example:
     return replace(example, image=np.array(image, order="C"), labels=labels.astype(np.uint8, "C"), speaks_for=spoken)
 
 
+def _kept_size(labels: Labels) -> tuple[int, ...]:
+    scale = min(MAX_SIDE / max(*labels.shape, 1), 1)
+    return tuple(max(round(side * scale), 1) for side in labels.shape)
+
+
 def _shrunk(example: Example) -> Example:
-    if (scale := MAX_SIDE / max(example.labels.shape)) >= 1:
+    if (size := _kept_size(example.labels)) == example.image.shape[:2]:
         return example
-    image = resized(example.image, *(max(round(side * scale), 1) for side in example.labels.shape))
-    example = replace(example, image=image)
-    return replace(example, labels=labels_at_picture_size(example)) if example.video is None else example
+    example = replace(example, image=resized(example.image, *size))
+    return replace(example, labels=_sized_labels(example)) if example.video is None else example
 
 
 def _histogram(labels: Labels) -> np.ndarray:

@@ -1,14 +1,13 @@
 """Predicting each example from the others, which shows a bad label before a long run does."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
 from fewvos.metrics import region_similarity
 from fewvos.records import VOID, Example, ExampleSet, Labels, Picture, Prediction
-from fewvos.segmenter.examples import labels_at_picture_size, taught_classes
+from fewvos.segmenter.examples import at_picture_size, taught_classes
 
 MAX_FITS = 8  # beyond so many examples they are left out in groups, so that the time stays linear in their number
 
@@ -17,14 +16,13 @@ Segment = Callable[[list[Picture]], Iterator[Prediction]]
 
 def held_out_scores(examples: ExampleSet, fit: Callable[[ExampleSet], Segment]) -> list[float | None]:
     scores: list[float | None] = [None] * len(examples.examples)
-    numbered = list(enumerate(examples.examples))
+    numbered = list(enumerate(at_picture_size(examples).examples))
     for group in range(min(len(numbered), MAX_FITS)):
         rest = ExampleSet(examples.classes, tuple(each for number, each in numbered if number % MAX_FITS != group))
         if taught := taught_classes(rest):
             segment, known = fit(rest), {examples.classes.index(name) + 1 for name in taught}
             for number, example in numbered[group::MAX_FITS]:
-                predicted = next(segment([example.image])).labels
-                scores[number] = _score(predicted, replace(example, labels=labels_at_picture_size(example)), known)
+                scores[number] = _score(next(segment([example.image])).labels, example, known)
     return scores
 
 
