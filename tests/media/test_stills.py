@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from formats_support import blank, encode, moving, put, refusal, save
@@ -61,8 +62,6 @@ def test_deep_grey_keeps_its_contrast(tmp_path, suffix, kind):
 
 
 def test_twelve_bit_colour_keeps_its_contrast(tmp_path):
-    import cv2
-
     colour = np.zeros((20, 30, 3), np.uint16)
     colour[:, :15], colour[:, 15:] = (100, 100, 4000), (100, 2050, 100)  # blue, green, red
     cv2.imwrite(str(tmp_path / "raw.png"), colour)

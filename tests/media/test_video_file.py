@@ -57,6 +57,14 @@ def test_seeking_gives_the_frames_of_decoding_from_the_start(tmp_path, name):
     assert [frame.seconds for frame in whole] == pytest.approx(np.arange(90) / 25)
 
 
+@pytest.mark.parametrize("name", sorted(KINDS.keys() - {"reordered.avi", "mpeg4.avi", "bare.h264", "vp8.webm"}))
+def test_a_seek_does_not_decode_from_the_start(tmp_path, name, monkeypatch):
+    codec, options = KINDS[name]
+    video = open_video(encode(tmp_path / name, moving(90), codec, options=options))
+    monkeypatch.delattr(type(video), "_decode_from_first")
+    assert [video.frame_at(index).index for index in (85, 59, 40, 39, 20)] == [85, 59, 40, 39, 20]
+
+
 def test_a_file_trimmed_without_encoding_starts_at_its_first_shown_frame(tmp_path):
     source = encode(tmp_path / "whole.mp4", moving(90), options=LONG_GROUPS)
     with av.open(str(source)) as whole, av.open(str(tmp_path / "trimmed.mp4"), "w") as trimmed:

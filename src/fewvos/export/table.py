@@ -17,7 +17,8 @@ COLUMNS = (
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
 # What a spreadsheet would run as a formula, or turn into a number, a date, a time or a truth value.
 _NOT_TEXT = re.compile(
-    rf"\s*[=+\-@'#].*|(?=.*\d)(?:[\d\s.,:/()%$€£+\-et]|[ap]m|{_MONTH})+|true|false", re.IGNORECASE | re.DOTALL
+    rf"\s*[=+\-@'#].*|(?=.*\d)(?:[\d\s.,:/()%$€£+\-]|(?<=\d)[et]|[ap]m$|{_MONTH})+|true|false",
+    re.IGNORECASE | re.DOTALL,
 )
 
 

@@ -55,15 +55,16 @@ class Legend:
         self._numbers |= _number_levels(
             [{value for value in values if isinstance(value, int)} for values in plain], named
         )
-        used = {self._numbers[value] for values in plain for value in values if value in self._numbers} - {0, VOID}
-        if named > 1 and not drawn_here and set().union(*plain) - {0} == {255}:
+        seen = set().union(*plain)
+        used = {self._numbers[value] for value in seen if value in self._numbers} - {0, VOID}
+        if named > 1 and not drawn_here and seen - {0} == {255}:
             raise FewvosError(
                 f"{names.path} names {named} classes, but the masks hold only 0 and 255. "
                 "Paint each class with its line number (1, 2...), or name one class."
             )
         top = max(used, default=0)
         if not names.lines:
-            values = {number: value for value, number in self._numbers.items()}
+            values = {number: value for value, number in self._numbers.items() if value in seen}
             self.classes = ["object"] if top <= 1 else [_name_of(values.get(n, n)) for n in range(1, top + 1)]
         elif top == len(names.lines) and not is_background(names.lines[0]):
             self.classes = list(names.lines)  # the background's line was left out
@@ -98,6 +99,8 @@ class Legend:
             self._named or len(classes) > 1
         ):
             return numbers | dict(zip(painted, voc, strict=True))
+        if self._named == 1:
+            return numbers | {colour: VOID if n == VOID else 1 for colour, n in zip(painted, voc, strict=True)}
         if len(classes) > 1 and self._names.lines:
             mask = next(path for path, values in masks.items() if painted[-1] in values)
             raise FewvosError(

@@ -68,7 +68,8 @@ def _pairs_in_folders(folder: Path, root: Path) -> Iterator[_Pair]:
     if images is None:
         return
     for masks in (children[name] for name in _MASK_FOLDERS if name in children):
-        if files := [file for file in files_under(masks) if is_picture(file)]:
+        files = [file for file in files_under(masks) if is_picture(file)]
+        if files or masks.name == "masks":
             notes = read_notes(folder)
             pictures = [file for file in files_under(images) if is_picture(file)]
             # VOC and YouTube-VOS annotate only some of their pictures.

@@ -1,15 +1,18 @@
 """An object as one closed polygon. A hole is joined to the outside by a bridge of no width."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fewvos.formats.shapes import filled_with_outline
 from fewvos.formats.writing import Instance
 
 Points = NDArray[np.int32]  # [N, 2], x and y
 
 _SLACKS = (1.0, 0.75)  # how many pixels a simplified outline may stray: fewer corners are easier to edit
-_LEAST_IOU = 0.992  # of a simplified outline; it leaves room for rasterisers that differ along slanted edges
+_LEAST_IOU = 0.99  # of a simplified outline, as OpenCV fills it and as Pillow does: they differ along slanted edges
 _INSIDE = 0.25  # readers round a coordinate or cut off its fraction; a quarter into a pixel, both give that pixel
 _SPECK = np.array([(-0.2, -0.2), (0.2, -0.2), (0.2, 0.2), (-0.2, 0.2)])
 
@@ -37,9 +40,13 @@ def _simplified(crop: NDArray[np.uint8]) -> Points:
         points = np.asarray(cv2.approxPolyDP(exact, slack, closed=True), np.int32).reshape(-1, 2)
         drawn = np.zeros_like(crop)
         cv2.fillPoly(drawn, [points], 1)
-        if np.count_nonzero(drawn & crop) >= _LEAST_IOU * np.count_nonzero(drawn | crop):
+        if _is_close(drawn, crop) and _is_close(filled_with_outline(points, *crop.shape), crop):
             return points
     return exact
+
+
+def _is_close(drawn: NDArray[Any], crop: NDArray[np.uint8]) -> bool:
+    return bool(np.count_nonzero(drawn & crop) >= _LEAST_IOU * np.count_nonzero(drawn | crop))
 
 
 def _traced(crop: NDArray[np.uint8]) -> tuple[Points, bool]:

@@ -1,5 +1,6 @@
 """Choosing a few varied examples from a large data set, with only a few of its pictures decoded."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle, islice
@@ -46,21 +47,19 @@ def choose(shown: Mapping[Entry, Shown], classes: Sequence[str], limit: int | No
     if limit is None or len(others) <= limit:
         return list(shown)
     others = shuffled(others)
-    pools = [
-        sorted((entry for entry in others if name in shown[entry]), key=lambda e: shown[e][name] < _CLEAR_SHARE)
-        for name in classes
-    ]
-    pools = sorted(filter(None, pools), key=len)  # the rare classes choose first
-    negatives = [entry for entry in others if not shown[entry].keys() & set(classes)]
+    pools = {name: pool for name in classes if (pool := [entry for entry in others if name in shown[entry]])}
+    negatives = [entry for entry in others if shown[entry].keys().isdisjoint(pools)]
     spare = min(len(negatives), limit // _NEGATIVES)
     count = max(limit - spare, len(pools))
-    pools = [pool[: _CANDIDATES * -(-count // len(pools))] if len(pool) > count else pool for pool in pools]
+    window = _CANDIDATES * math.ceil(count / len(pools))
 
     looks: dict[Entry, NDArray[np.float32]] = {}
     chosen: list[Entry] = []
-    for pool in islice(cycle(pools), count * len(pools)):
-        if len(chosen) < count and (left := [entry for entry in pool if entry not in chosen][: _CANDIDATES * count]):
-            chosen.append(_most_unlike(left, chosen, looks))
+    # The classes choose in turn, the rarest first.
+    for name in islice(cycle(sorted(pools, key=lambda name: len(pools[name]))), count * len(pools)):
+        if len(chosen) < count and (left := [entry for entry in pools[name] if entry not in chosen]):
+            clear = [entry for entry in left if shown[entry][name] >= _CLEAR_SHARE]
+            chosen.append(_most_unlike((clear or left)[:window], chosen, looks))
     kept = {*chosen, *negatives[:spare]}
     return [entry for entry in shown if entry in kept or entry.video is not None]
 

@@ -22,13 +22,15 @@ def polygon(name: str, points: ArrayLike, size: Size, *, with_outline: bool = Fa
 
     def draw(height: int, width: int) -> Mask:
         scaled = rle.checked_points(corners * (width / size[0], height / size[1]), height, width)
-        if not with_outline:
-            return rle.decode([scaled], height, width)
-        canvas = Image.new("1", (width, height))
-        ImageDraw.Draw(canvas).polygon(scaled.ravel().tolist(), fill=1, outline=1)
-        return np.array(canvas, bool)
+        return filled_with_outline(scaled, height, width) if with_outline else rle.decode([scaled], height, width)
 
     return Shape(name, draw, share=float(np.ptp(corners, axis=0).prod() / (size[0] * size[1])))
+
+
+def filled_with_outline(points: ArrayLike, height: int, width: int) -> Mask:
+    canvas = Image.new("L", (width, height))
+    ImageDraw.Draw(canvas).polygon(np.ravel(points).tolist(), fill=1, outline=1)
+    return np.asarray(canvas) > 0
 
 
 def ellipse(name: str, centre: ArrayLike, radii: ArrayLike, size: Size, degrees: float = 0) -> Shape:

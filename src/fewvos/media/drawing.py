@@ -19,7 +19,7 @@ def class_colour(label: int) -> tuple[int, int, int]:
     """A bright RGB colour. The masks' own palette is too dark to see over video."""
     if label == VOID:
         return (200, 200, 200)
-    red, green, blue = colorsys.hsv_to_rgb((0.92 + (label - 1) * _GOLDEN_TURN) % 1, 0.85, 1)
+    red, green, blue = colorsys.hsv_to_rgb((0.92 - (label - 1) * _GOLDEN_TURN) % 1, 0.8, 1)
     return (round(255 * red), round(255 * green), round(255 * blue))
 
 

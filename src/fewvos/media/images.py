@@ -18,6 +18,7 @@ from fewvos.records import Picture
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photograph
 _DECODERS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "GIF")  # EPS would start Ghostscript
 _CLIPPED_PERCENT = 0.1  # at each end, so that a few dead or hot pixels do not take the whole range
+_NARROW_RANGE = 64  # of 256: what a sensor of 14 bits or fewer fills
 _JPEG_QUALITY = 95
 
 # Pillow warns from 89 megapixels, which is under the limit that `check_size` keeps.
@@ -58,7 +59,15 @@ def read_picture(source: Path | str | bytes, *, name: object = None, page: int =
     with opened(Path(source) if isinstance(source, str) else source, name) as image:
         if page:
             image.seek(page)
+        is_deep_colour = not page and image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile)
         ImageOps.exif_transpose(image, in_place=True)
+        if is_deep_colour and np.ptp(np.asarray(image)) < _NARROW_RANGE:  # Pillow has kept only the top 8 of 16 bits
+            import cv2
+
+            data = source if isinstance(source, bytes) else Path(source).read_bytes()
+            deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+            if deep is not None:
+                return stretched(deep[..., ::-1])
         if image.mode.startswith(("I", "F")):
             return stretched(np.asarray(image))
         if image.mode == "P":
@@ -66,14 +75,14 @@ def read_picture(source: Path | str | bytes, *, name: object = None, page: int =
         return np.array(image if image.mode == "RGB" else image.convert("RGB"))
 
 
-def stretched(grey: NDArray[Any]) -> Picture:
-    """Spread the used range of a deep grey picture [H, W] over 8 bits: thermal and medical data fill little of 16."""
-    values = np.nan_to_num(grey.astype(np.float32), posinf=0, neginf=0)
+def stretched(deep: NDArray[Any]) -> Picture:
+    """Spread the used range of a picture [H, W] or [H, W, 3] over 8 bits: thermal and medical data fill little of 16."""
+    values = np.nan_to_num(deep.astype(np.float32), posinf=0, neginf=0)
     low, high = np.percentile(values[::2, ::2], [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT])
     if high <= low:
         low, high = values.min(), values.max()
     scaled = np.clip((values - float(low)) * (255 / (float(high - low) or 1)) + 0.5, 0, 255).astype(np.uint8)
-    return np.stack([scaled] * 3, axis=-1)
+    return np.stack([scaled] * 3, axis=-1) if scaled.ndim == 2 else np.ascontiguousarray(scaled)
 
 
 def write_picture(path: Path, picture: Picture) -> None:

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from formats_support import label_maps
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pycocotools import mask as coco
+
+from fewvos.formats import rle
+
+
+def test_the_two_orders_of_runs():
+    mask = np.array([[0, 1, 1], [0, 1, 0]], bool)
+    assert (rle.decode({"size": [2, 3], "counts": [2, 3, 1]}, 2, 3) == mask).all()
+    assert rle.runs_of(mask[:, 1:].ravel()).tolist() == [0, 3, 1]
+
+
+@settings(derandomize=True, deadline=None)
+@given(label_maps(1), st.tuples(*[st.integers(0, 40)] * 4))
+def test_a_crop_is_encoded_as_pycocotools_encodes_the_whole(crop, margins):
+    top, bottom, left, right = margins
+    whole = np.pad(crop, ((top, bottom), (left, right)))
+    encoded = rle.encode(crop > 0, left=left, top=top, size=whole.shape)
+    assert encoded["counts"] == coco.encode(np.asfortranarray(whole))["counts"].decode()
+    assert (rle.decode(encoded, *whole.shape) == whole).all()
+
+
+def test_polygons_are_united():
+    mask = rle.decode([[0, 0, 4, 0, 4, 4, 0, 4], [2, 2, 6, 2, 6, 6, 2, 6], [1, 1, 7, 7]], 8, 8)
+    assert mask.sum() == 16 + 16 - 4
+
+
+@pytest.mark.parametrize(
+    "segmentation",
+    [
+        {"size": [2, 3], "counts": [2, 3]},
+        {"size": [2, 3], "counts": [9, -3]},
+        {"size": [3, 2], "counts": [6]},
+        {"size": [2, 3], "counts": "oooooooooooooooo"},
+        [[0, 0, 1e12, 0, 1, 1]],
+        [[0, 0, float("nan"), 0, 1, 1]],
+    ],
+)
+def test_what_does_not_fit_the_picture_is_refused(segmentation):
+    with pytest.raises(ValueError, match=r"mask|shape"):
+        rle.decode(segmentation, 2, 3)
