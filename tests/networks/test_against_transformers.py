@@ -31,11 +31,8 @@ def test_dinov2():
 
 @torch.no_grad()
 def test_sam():
-    side, pictures = 256, blotches(256, 256)
-    config = transformers.Sam2Config.from_pretrained(SAM)
-    config.prompt_encoder_config.image_size = side
-    config.vision_config.backbone_feature_sizes = [[side // stride] * 2 for stride in (4, 8, 16)]
-    theirs = transformers.Sam2Model.from_pretrained(SAM, config=config)
+    side, pictures = 1024, blotches(1024, 1024)
+    theirs = transformers.Sam2Model.from_pretrained(SAM)
     point = torch.tensor([[[90.0, 140.0]]])
     expected = theirs(standardised(pictures, EXACT).permute(0, 3, 1, 2), point[None], torch.ones(1, 1, 1).long())
 

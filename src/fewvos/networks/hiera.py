@@ -1,6 +1,5 @@
-"""SAM 2.1's image encoder (Ravi et al., 2024) for inference, at any size whose sides are multiples of 32."""
+"""SAM 2.1's image encoder (Ravi et al., 2024) for inference, for sides that are multiples of 32, up to 1024."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -9,6 +8,9 @@ from torch import Tensor
 
 from fewvos.networks.layers import Dense, Weights, attend, standardised
 
+# The side that SAM was trained at. A smaller picture takes the position codes of the middle of this canvas.
+# Squeezing the whole canvas's codes onto it instead costs 6 points of J at 224 px.
+CANVAS = 1024
 HEAD_WIDTH = 96
 # Hiera-tiny, block by block: the side of the attention window, 0 for the whole picture.
 WINDOWS = (8, 8, 4, 4, 14, 0, 14, 0, 14, 0, 14, 7)
@@ -45,7 +47,9 @@ class Block:
 
     def _attend(self, qkv: Tensor) -> Tensor:
         count, height, width, channels = qkv.shape
-        tall, wide = (self.window, self.window) if self.window else (height, width)
+        # Padding a small crop to whole windows costs a tenth of the time, and gains nothing over one window.
+        whole = not self.window or (height * width <= 3 * self.window**2 and self.window in (14, 7))
+        tall, wide = (height, width) if whole else (self.window, self.window)
         rows, columns = -(-height // tall), -(-width // wide)
         if (rows * tall, columns * wide) != (height, width):
             # The network pads with zeros before the projection; padding with its bias after it is equal and cheaper.
@@ -66,8 +70,9 @@ class Hiera:
         trunk, neck = weights / "vision_encoder.backbone", weights / "vision_encoder.neck.convs"
         kernel, bias = map(weights.placed, trunk.affine("patch_embed.projection"))
         self.embed = kernel.contiguous(memory_format=torch.channels_last), bias
-        self._places = trunk["pos_embed"].clone(), trunk["pos_embed_window"].clone()
-        self.places = lru_cache(maxsize=8)(self._places_for)
+        places = F.interpolate(trunk["pos_embed"], CANVAS // 4, mode="bicubic")
+        places += trunk["pos_embed_window"].tile(CANVAS // 32, CANVAS // 32)
+        self.places = weights.placed(places.permute(0, 2, 3, 1).contiguous())
         self.blocks = [Block(trunk / f"blocks.{number}", window) for number, window in enumerate(WINDOWS)]
 
         def joined(first: str, second: str) -> Dense:
@@ -80,16 +85,12 @@ class Hiera:
         self.to_coarse = Dense(kernel, bias + weights["no_memory_embedding"].flatten(), self.runtime)
         self.from_deepest = neck.dense("0")
 
-    def _places_for(self, height: int, width: int) -> Tensor:
-        background, window = self._places
-        places = F.interpolate(background, (height, width), mode="bicubic") + window.tile(height // 8, width // 8)
-        return places.permute(0, 2, 3, 1).contiguous().to(self.runtime.device, self.runtime.dtype)
-
     def __call__(self, pictures: Tensor) -> Pyramid:
         """Encode uint8 [B, H, W, 3]."""
         pixels = standardised(pictures, self.runtime).permute(0, 3, 1, 2)
         x = F.conv2d(pixels, *self.embed, stride=4, padding=3).permute(0, 2, 3, 1)
-        x = x + self.places(*x.shape[1:3])
+        top, left = ((CANVAS // 4 - side) // 16 * 8 for side in x.shape[1:3])  # centred, on whole windows
+        x = x + self.places[:, top : top + x.shape[1], left : left + x.shape[2]]
         stages = []
         for block in self.blocks:
             if block.shortcut:

@@ -22,6 +22,13 @@ def _on_onednn(device: torch.device) -> bool:
     )
 
 
+def cpu_product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right.T` for matrices on the CPU."""
+    if _on_onednn(left.device):
+        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
+    return left @ right.T
+
+
 class Dense:
     """A linear layer and its activation: [..., in] to [..., out]."""
 
@@ -97,11 +104,8 @@ def _attend_unfused(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     query, key, value = (x.flatten(0, 1).contiguous() for x in (query, key, value))
     together = max(1, 2**18 // (query.shape[1] * key.shape[1]))
     if together == 1:
-        product = torch.ops.mkldnn._linear_pointwise
-        parts = [
-            product(product(q, k, None, "none", [], "").softmax(-1), v, None, "none", [], "")
-            for q, k, v in zip(query, key, value.mT.contiguous(), strict=True)
-        ]
+        heads = zip(query, key, value.mT.contiguous(), strict=True)
+        parts = [cpu_product(cpu_product(q, k).softmax(-1), v) for q, k, v in heads]
     else:
         groups = zip(query.split(together), key.split(together), value.split(together), strict=True)
         parts = [(q @ k.mT).softmax(-1) @ v for q, k, v in groups]

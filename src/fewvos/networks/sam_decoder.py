@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.networks.hiera import Pyramid
+from fewvos.networks.hiera import CANVAS, Pyramid
 from fewvos.networks.layers import Dense, Weights
 
 HEADS = 8
@@ -93,12 +93,13 @@ class SamDecoder:
         self.quality_head = Head(decoder / "iou_prediction_head")
         self.places = lru_cache(maxsize=8)(self._places_for)
 
-    def _encoded(self, points: Tensor) -> Tensor:
-        angles = (2 * points - 1) @ self.frequencies
+    def _encoded(self, offsets: Tensor) -> Tensor:
+        """Position codes of (x, y), in pixels from the picture's centre."""
+        angles = (2 * offsets / CANVAS) @ self.frequencies
         return torch.cat([angles.sin(), angles.cos()], -1).to(self.runtime.dtype)
 
     def _places_for(self, height: int, width: int) -> Tensor:
-        y, x = ((torch.arange(side, device=self.runtime.device) + 0.5) / side for side in (height, width))
+        y, x = (16 * (torch.arange(side, device=self.runtime.device) + 0.5 - side / 2) for side in (height, width))
         return self._encoded(torch.cartesian_prod(y, x).flip(-1))
 
     def __call__(self, pyramid: Pyramid, points: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
@@ -107,9 +108,10 @@ class SamDecoder:
         The pyramid holds one picture, or one for each prompt. Returns logits [P, 4, H/4, W/4] and the network's own
         estimate of their IoU, [P, 4]. The first mask answers a clear prompt, the other three an ambiguous one.
         """
-        points, marks = points.to(self.runtime.device), marks.to(self.runtime.device)
         count, (height, width) = len(points), pyramid.coarse.shape[1:3]
-        prompt = self._encoded(points) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
+        offsets = ((points - 0.5) * torch.tensor([16 * width, 16 * height])).to(self.runtime.device)
+        marks = marks.to(self.runtime.device)
+        prompt = self._encoded(offsets) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
         tokens = prompt = torch.cat([self.outputs.expand(count, -1, -1), prompt], 1)
         cells = (pyramid.coarse.flatten(1, 2) + self.no_mask).expand(count, -1, -1).contiguous()
         places = self.places(height, width)

@@ -1,59 +1,76 @@
-"""Kernel ridge regression on DINOv2 patches, on every fourth frame."""
+"""The engine as a method. docs/engine.md explains its steps."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-import cv2
-import numpy as np
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from fewvos.methods.engine.classifier import Classifier
+from fewvos.methods.engine.finder import Finder
+from fewvos.methods.engine.moments import Moment
+from fewvos.methods.engine.outliner import Outliner
+from fewvos.methods.engine.patches import views_of
+from fewvos.methods.engine.presence import Likeness
+from fewvos.methods.engine.settings import PRESETS
+from fewvos.methods.engine.window import Map, Window
+from fewvos.methods.engine.workers import workers
 from fewvos.methods.protocol import Choice, Chunking
 from fewvos.networks.dinov2 import load_dinov2
-from fewvos.networks.resizing import grid_for, resized
 from fewvos.networks.runtime import Runtime
-from fewvos.records import Estimate, ExampleSet, Frame, Picture
+from fewvos.networks.sam import SAM, load_sam
+from fewvos.records import Estimate, ExampleSet, Frame
 
-Encoded = tuple[Picture, tuple[int, int]]
+BACKBONE = "facebook/dinov2-small"
+REVISION = 1  # raise it when a change alters the fit or the masks
+CHUNK = 32
+MARGIN = 8  # frames on each side, and a whole number of key intervals
 
 
 class Engine:
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
-        self.backbone = load_dinov2(runtime, folder=choice.weights)
-        self.chunking = Chunking(1) if choice.live else Chunking(16, after=1)
-        self.encoder_key = "engine"
-        self.description: Mapping[str, Any] = {"backbone": "facebook/dinov2-small"}
+        self.settings = choice.applied_to(PRESETS[choice.preset])
+        self.live = choice.live
+        self.backbone = load_dinov2(runtime, BACKBONE, choice.weights)
+        self.outliner = Outliner(load_sam(runtime, choice.weights), self.settings)
+        self.chunking = Chunking(1, before=2 * MARGIN - 1) if choice.live else Chunking(CHUNK, MARGIN, MARGIN + 1)
+        self.encoder_key = f"engine/{self.settings.pixels}"
+        self.description: Mapping[str, Any] = {
+            "revision": REVISION,
+            "backbone": BACKBONE,
+            "outliner": SAM,
+            **asdict(self.settings),
+        }
 
     def fit(self, examples: ExampleSet) -> None:
-        features, shares = [], []
-        for example in examples.examples:
-            tokens = F.normalize(self.backbone.tokens(example.image), dim=-1).cpu()
-            masks = torch.stack([torch.from_numpy(example.labels == n + 1) for n in range(len(examples.classes))])
-            features.append(tokens.flatten(0, 1))
-            shares.append(F.adaptive_avg_pool2d(masks.float(), tokens.shape[:2]).flatten(1).T)
-        step = 1 + sum(map(len, features)) // 1500
-        self.patches, targets = torch.cat(features)[::step].contiguous(), torch.cat(shares)[::step]
-        kernel = (1.5 * (self.patches @ self.patches.T - 1)).exp()
-        self.weights = torch.linalg.solve(kernel + 0.1 * torch.eye(len(kernel)), targets).contiguous()
+        views = views_of(examples, self.backbone, self.settings.patches)
+        classifier, likeness = workers().submit(Classifier.fit, views), workers().submit(Likeness.fit, views)
+        self._adopt(classifier.result(), likeness.result())
 
     def state(self) -> dict[str, Tensor]:
-        return {"patches": self.patches, "weights": self.weights}
+        classifier, likeness = self.finder.classifier, self.finder.likeness
+        return {
+            "anchors": classifier.anchors,
+            "weights": classifier.weights,
+            "signatures": likeness.signatures,
+            "labels": likeness.labels,
+        }
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self.patches, self.weights = state["patches"], state["weights"]
+        own = {name: tensor.clone() for name, tensor in state.items()}  # aligned in memory as a fresh fit's are
+        self._adopt(Classifier(own["anchors"], own["weights"]), Likeness(own["signatures"], own["labels"]))
 
-    def encode(self, frame: Frame) -> Encoded:
-        height, width = frame.image.shape[:2]
-        rows, columns = grid_for(height, width)
-        return resized(frame.image, 14 * rows, 14 * columns), (width, height)
+    def _adopt(self, classifier: Classifier, likeness: Likeness) -> None:
+        self.finder = Finder(self.backbone, self.outliner, classifier, likeness, self.settings)
 
-    def predict(self, window: Sequence[Encoded], wanted: slice) -> Iterable[Estimate]:
-        for number, (picture, size) in enumerate(window[wanted]):
-            if number % 4 == 0:
-                tokens = F.normalize(self.backbone.tokens(picture), dim=-1).cpu()
-                scores = ((1.5 * (tokens @ self.patches.T - 1)).exp() @ self.weights).permute(2, 0, 1).numpy()
-                presence = tuple(float(np.clip(plane.max(), 0, 1)) for plane in scores)
-                planes = [np.full(size[::-1], 0.35, np.float32), *(cv2.resize(plane, size) for plane in scores)]
-                labels = np.argmax(planes, 0).astype(np.uint8)
-            yield Estimate(labels, presence)
+    def encode(self, frame: Frame) -> Moment:
+        return Moment.of(frame, self.settings.pixels)
+
+    def predict(self, window: Sequence[Moment], wanted: slice) -> list[Estimate]:
+        first = 0
+        if self.live and wanted.start == self.chunking.before:  # the window slides, so start it at a key frame
+            first = next((n for n, moment in enumerate(window) if moment.index % MARGIN == 0), 0)
+        # A live frame has no other frames to share the cores with.
+        each: Map = map if self.live else workers().map
+        frames = range(wanted.start - first, wanted.stop - first)
+        return Window(window[first:], self.finder, each, live=self.live).estimates(frames)

@@ -1,0 +1,89 @@
+"""Where the classes would be: kernel ridge regression from patches to the share of them that each class covers."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fewvos.methods.engine.generic import load_generic
+from fewvos.methods.engine.patches import View
+from fewvos.networks.layers import cpu_product
+
+SHARPNESS = 1.0  # of the kernel exp(sharpness · (cos − 1)); a wide one carries over to other instances
+RIDGE = 0.5
+MOST_PATCHES = 1500  # fitting costs their cube
+TOO_LIKE = 0.4  # a generic patch this like a class, as a share of the class's own likeness, is no counter-example
+
+
+class Classifier:
+    def __init__(self, anchors: Tensor, weights: Tensor) -> None:
+        self.anchors = anchors  # [N, D]
+        self.weights = weights  # [C, N]
+
+    @classmethod
+    def fit(cls, views: Sequence[View]) -> "Classifier":
+        features, shares, known = (torch.cat(parts) for parts in zip(*map(_parts, views), strict=True))
+        generic = _unlike_the_classes(features, shares)
+        kept = _sample(views, shares)
+        anchors = torch.cat([features[kept], generic])
+        shares, known = (
+            F.pad(shares[kept], (0, 0, 0, len(generic))),
+            F.pad(known[kept], (0, 0, 0, len(generic)), value=1),
+        )
+        kernel = _kernel(anchors, anchors)
+        kernel.diagonal().add_(RIDGE)
+        weights = torch.zeros_like(shares)
+        for rows in known.T.unique(dim=0):  # classes that the same patches speak for share one factorisation
+            classes = (rows == known.T).all(1)
+            factor = torch.linalg.cholesky(kernel[rows][:, rows])
+            weights[rows.nonzero(), classes] = torch.cholesky_solve(shares[rows][:, classes], factor)
+        return cls(anchors, weights.T.contiguous())
+
+    def __call__(self, features: Tensor) -> Tensor:
+        """[rows, columns, D] to each class's score, [C, rows, columns]."""
+        return cpu_product(self.weights, _kernel(features.flatten(0, 1), self.anchors)).unflatten(1, features.shape[:2])
+
+
+def shares_from(scores: Tensor) -> Tensor:
+    """Scores [C, rows, columns] as the shares of each patch that the classes cover, if they are there at all.
+
+    A class scores lower the less it looks like its examples, so it is told from the background on the frame's own
+    scale. Classes are told from each other by their plain scores.
+    """
+    flat = scores.flatten(1)
+    top = flat.topk(min(3, flat.shape[1])).values.mean(1, keepdim=True).clamp(min=1e-3)
+    floor = torch.minimum(flat.quantile(0.3, 1, keepdim=True), top / 4)  # the class may fill the frame
+    stretched = (flat - floor) / (top - floor)
+    split = F.normalize((flat - floor.clamp(max=0)).clamp(min=1e-6) ** 2, p=1, dim=0, eps=0)
+    foreground = torch.maximum(stretched.gather(0, split.argmax(0, keepdim=True)), flat.sum(0))
+    return (split * foreground.clamp(0, 1)).view_as(scores)
+
+
+def _kernel(features: Tensor, anchors: Tensor) -> Tensor:
+    return cpu_product(features, anchors).sub_(1).mul_(SHARPNESS).exp_()
+
+
+def _parts(view: View) -> tuple[Tensor, Tensor, Tensor]:
+    return view.features, view.shares, view.known
+
+
+def _sample(views: Sequence[View], shares: Tensor) -> Tensor:
+    """Draw patches so that small classes, and the small parts of each example, keep their say."""
+    if len(shares) <= MOST_PATCHES:
+        return torch.arange(len(shares))
+
+    def rarity(shares: Tensor) -> Tensor:
+        shares = torch.cat([shares, (1 - shares.sum(1, keepdim=True)).clamp(min=0)], 1)
+        return shares @ shares.sum(0).clamp(min=1).rsqrt()
+
+    odds = torch.cat([rarity(view.shares) for view in views])
+    return torch.multinomial(odds, MOST_PATCHES, generator=torch.Generator().manual_seed(0))
+
+
+def _unlike_the_classes(features: Tensor, shares: Tensor) -> Tensor:
+    """The examples show few backgrounds; everyday patches stand in for the rest."""
+    generic = load_generic()
+    means = shares.T @ generic.signature(features) / shares.sum(0)[:, None].clamp(min=1e-6)
+    likeness = generic.signature(generic.patches) @ means.T
+    return generic.patches[(likeness <= TOO_LIKE * means.square().sum(1)).all(1)]

@@ -1,0 +1,49 @@
+"""A fit at work on single frames: finding the classes afresh, or following them from a neighbour."""
+
+import cv2
+import numpy as np
+
+from fewvos.methods.engine.classifier import Classifier, shares_from
+from fewvos.methods.engine.edges import along_edges
+from fewvos.methods.engine.moments import Finding, Moment
+from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.outliner import Outliner
+from fewvos.methods.engine.patches import unit_features
+from fewvos.methods.engine.planes import scaled
+from fewvos.methods.engine.presence import Likeness, presence_of
+from fewvos.methods.engine.settings import Settings
+from fewvos.networks.dinov2 import Dinov2
+
+HOPELESS = 0.1  # the presence under which a class is not even outlined
+
+
+class Finder:
+    def __init__(
+        self, backbone: Dinov2, outliner: Outliner, classifier: Classifier, likeness: Likeness, settings: Settings
+    ) -> None:
+        self.backbone, self.outliner, self.settings = backbone, outliner, settings
+        self.classifier, self.likeness = classifier, likeness
+
+    def find(self, moment: Moment) -> Finding:
+        if moment.finding and moment.finding.fit is self:
+            return moment.finding
+        features = unit_features(self.backbone, moment.picture, self.settings.patches)
+        shares = shares_from(self.classifier(features)).numpy()
+        sifted = {label: self.likeness.sift(label, features, plane) for label, plane in enumerate(shares, 1)}
+        coarse = {label: plane for label, (best, plane) in sifted.items() if presence_of(best) > HOPELESS}
+        planes = along_edges(coarse, moment.small)
+        if self.settings.outline_every:
+            shape = moment.grey.shape
+            rough = {label: scaled(plane, shape, cv2.INTER_CUBIC).clip(0, 1) for label, plane in coarse.items()}
+            planes = self.outliner(moment.picture, rough, planes, key=True)
+        moment.finding = Finding(self, np.array([best for best, _ in sifted.values()]), planes, measured=True)
+        return moment.finding
+
+    def follow(self, neighbour: Finding, step: Step, moment: Moment) -> Finding:
+        if moment.finding and moment.finding.fit is self:
+            return moment.finding
+        planes, every = step.carry_all(neighbour.planes), self.settings.outline_every
+        if measured := every > 0 and moment.index % every == 0:
+            planes = self.outliner(moment.picture, planes, planes, key=False)
+        moment.finding = Finding(self, neighbour.likeness, planes, measured)
+        return moment.finding

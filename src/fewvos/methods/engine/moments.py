@@ -1,0 +1,50 @@
+"""Encoded frames, and what has been worked out about each."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.planes import Planes
+from fewvos.networks.resizing import grid_for, resized
+from fewvos.records import Frame, Picture
+
+WORKING_PIXELS = 240 * 427  # of flow and soft masks; enlarged by interpolation, their edges fall between the pixels
+SHORTEST_SIDE = 64  # that OpenCV's flow takes
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one fit made of a frame, before steadying."""
+
+    fit: object
+    likeness: np.ndarray  # [C], of the key frame that it was followed from
+    planes: Planes
+    measured: bool  # False if the planes were only carried here
+
+
+@dataclass
+class Moment:
+    """An encoded frame. It keeps its flow and finding, which the next chunk needs again for its margin."""
+
+    index: int
+    shape: tuple[int, int]  # of the frame as it came
+    picture: Picture
+    small: Picture  # at the working size
+    grey: np.ndarray  # likewise
+    from_previous: Step | None = None
+    from_next: Step | None = None
+    finding: Finding | None = None
+
+    @classmethod
+    def of(cls, frame: Frame, most_pixels: int) -> "Moment":
+        picture = frame.image
+        height, width = picture.shape[:2]
+        while picture.shape[0] * picture.shape[1] > most_pixels and min(picture.shape[:2]) > 1:
+            picture = resized(picture, picture.shape[0] // 2, picture.shape[1] // 2)
+        if picture is frame.image:
+            picture = picture.copy()  # a camera may write its next frame into the same array
+        rows, columns = grid_for(height, width, WORKING_PIXELS)
+        small = resized(picture, max(rows, SHORTEST_SIDE), max(columns, SHORTEST_SIDE))
+        return cls(frame.index, (height, width), picture, small, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))

@@ -1,0 +1,70 @@
+"""The examples as DINOv2 patches, each with the share of it that every class covers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fewvos.methods.engine.workers import workers
+from fewvos.networks.dinov2 import Dinov2
+from fewvos.networks.resizing import grid_for
+from fewvos.records import VOID, Example, ExampleSet
+
+FEW_PATCHES = 24  # a class that covers fewer in all its examples is also seen close up
+CLOSE_UPS = 3
+CLOSE_UP_SHARE = 0.1  # of a close-up that the object fills
+
+
+@dataclass(frozen=True)
+class View:
+    """One example, or a close-up of one. Patches that are mostly void are left out."""
+
+    features: Tensor  # [N, D], of unit length
+    shares: Tensor  # [N, C]
+    known: Tensor  # [N, C], bool: whether the share says anything about the class
+
+
+def unit_features(backbone: Dinov2, picture: np.ndarray, patches: int) -> Tensor:
+    """[rows, columns, D], on the CPU."""
+    return F.normalize(backbone.tokens(picture, grid_for(*picture.shape[:2], patches)), dim=-1).cpu()
+
+
+def views_of(examples: ExampleSet, backbone: Dinov2, patches: int) -> list[View]:
+    count = len(examples.classes)
+    whole = list(workers().map(lambda example: _view(example, count, backbone, patches), examples.examples))
+    covered = torch.stack([view.shares.sum(0) for view in whole]).sum(0)
+    small = [label + 1 for label in range(count) if covered[label] < FEW_PATCHES]
+    close_ups = [close_up for label in small for close_up in _close_ups(examples.examples, label)]
+    return whole + list(workers().map(lambda example: _view(example, count, backbone, patches // 2), close_ups))
+
+
+def _view(example: Example, count: int, backbone: Dinov2, patches: int) -> View:
+    features = unit_features(backbone, example.image, patches)
+    rows, columns = features.shape[:2]
+    height, width = example.labels.shape
+
+    def share(mask: np.ndarray) -> Tensor:
+        area = cv2.INTER_AREA if height >= rows and width >= columns else cv2.INTER_NEAREST
+        return torch.from_numpy(cv2.resize(mask.astype(np.float32), (columns, rows), interpolation=area)).flatten()
+
+    labelled = share(example.labels != VOID)
+    shares = torch.zeros(rows * columns, count)
+    for label in np.flatnonzero(np.bincount(example.labels.ravel(), minlength=VOID)[1:VOID]):
+        shares[:, label] = share(example.labels == label + 1) / labelled.clamp(min=1e-6)
+    spoken = torch.tensor([example.speaks_for is None or label + 1 in example.speaks_for for label in range(count)])
+    known = spoken | (shares.sum(1, keepdim=True) > 0.5)  # a patch of one class is not of another
+    kept = labelled >= 0.5 * labelled.max().clamp(min=1e-6)
+    return View(features.flatten(0, 1)[kept], shares[kept], known[kept])
+
+
+def _close_ups(examples: Sequence[Example], label: int) -> Iterator[Example]:
+    for example in [example for example in examples if (example.labels == label).any()][:CLOSE_UPS]:
+        parts = cv2.connectedComponentsWithStats((example.labels == label).view(np.uint8))[2][1:]
+        x, y, width, height, area = parts[parts[:, cv2.CC_STAT_AREA].argmax()]
+        reach = round(max((area / CLOSE_UP_SHARE) ** 0.5, 1.3 * width, 1.3 * height) / 2)
+        rows, columns = (slice(max(mid - reach, 0), mid + reach + 1) for mid in (y + height // 2, x + width // 2))
+        yield replace(example, image=example.image[rows, columns], labels=example.labels[rows, columns])

@@ -1,0 +1,82 @@
+"""The order of work in one window of frames: flow, key frames, the frames between them, then steadying."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fewvos.methods.engine.finder import Finder
+from fewvos.methods.engine.moments import Finding, Moment
+from fewvos.methods.engine.motion import Step, step_between
+from fewvos.methods.engine.planes import labels_of
+from fewvos.methods.engine.presence import presence_of
+from fewvos.methods.engine.steadying import Votes, carried_votes, own_votes
+from fewvos.records import Estimate
+
+POOLING = 0.2  # the most that the rest of its shot can change a frame's likeness
+
+Map = Callable[..., Iterator[Any]]  # the built-in map, or a pool's
+
+
+class Window:
+    """Frames from one key frame on. Offline the last one is a key frame too; live, nothing flows backward."""
+
+    def __init__(self, moments: Sequence[Moment], finder: Finder, each: Map, *, live: bool) -> None:
+        self.moments, self.finder, self.each, self.live = moments, finder, each, live
+        # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
+        self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
+        self.backward: list[Step] = [] if live else list(each(_backward, moments[:-1], moments[1:]))
+        self.shots = np.cumsum([0, *(step.cut for step in self.forward)])
+        self.keys = [n for n in range(len(moments)) if self._is_key(n)]
+        self.findings: dict[int, Finding] = {}
+
+    def _is_key(self, n: int) -> bool:
+        every, last = self.finder.settings.key_every, len(self.moments) - 1
+        opens_shot = n == 0 or self.forward[n - 1].cut
+        closes_shot = not self.live and (n == last or self.forward[n].cut)
+        return opens_shot or closes_shot or self.moments[n].index // every != self.moments[n - 1].index // every
+
+    def estimates(self, wanted: range) -> list[Estimate]:
+        self.findings |= zip(self.keys, self.each(self.finder.find, [self.moments[n] for n in self.keys]), strict=True)
+        list(self.each(self._follow, self._trails()))
+        measured = [finding.planes if finding.measured else None for _, finding in sorted(self.findings.items())]
+        sweeps = [(measured, self.forward)] + [(measured[::-1], self.backward[::-1])] * (not self.live)
+        earlier, *later = self.each(lambda sweep: list(carried_votes(*sweep)), sweeps)
+        votes = zip(earlier, *(sweep[::-1] for sweep in later), strict=True)
+        return list(self.each(self._estimate, wanted, itertools.islice(votes, wanted.start, wanted.stop)))
+
+    def _trails(self) -> list[range]:
+        """Runs of frames that start at a key frame. Each frame is followed from the nearest one that it may use."""
+        if self.live:
+            return [range(*ends) for ends in itertools.pairwise([*self.keys, len(self.moments)])]
+        gaps = [(left, (left + right) // 2, right) for left, right in itertools.pairwise(self.keys)]
+        trails = [
+            trail for left, middle, right in gaps for trail in (range(left, middle + 1), range(right, middle, -1))
+        ]
+        return sorted(trails, key=len, reverse=True)  # the short ones fill the workers' last gaps
+
+    def _follow(self, trail: range) -> None:
+        for source, n in itertools.pairwise(trail):
+            step = self.forward[source] if n > source else self.backward[n]
+            self.findings[n] = self.finder.follow(self.findings[source], step, self.moments[n])
+
+    def _estimate(self, n: int, neighbours: Sequence[Votes | None]) -> Estimate:
+        finding, moment = self.findings[n], self.moments[n]
+        planes, likeness = finding.planes, finding.likeness
+        if self.finder.settings.steady:
+            planes = reduce(Votes.plus, neighbours, own_votes(planes, moment.grey.shape, finding.measured)).mean()
+            shot = np.mean([self.findings[key].likeness for key in self.keys if self.shots[key] == self.shots[n]], 0)
+            likeness = likeness + (shot - likeness).clip(-POOLING, POOLING)
+        return Estimate(labels_of(planes, moment.shape), tuple(map(presence_of, likeness)))
+
+
+def _forward(earlier: Moment, later: Moment) -> Step:
+    later.from_previous = later.from_previous or step_between(earlier.grey, later.grey)
+    return later.from_previous
+
+
+def _backward(earlier: Moment, later: Moment) -> Step:
+    earlier.from_next = earlier.from_next or step_between(later.grey, earlier.grey)
+    return earlier.from_next
