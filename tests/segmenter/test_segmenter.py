@@ -22,7 +22,7 @@ def same(ours, theirs):
 
 
 def test_the_public_names_exist():
-    assert all(getattr(fewvos, name).__name__ == name for name in fewvos.__all__)
+    assert all(getattr(fewvos, name).__module__.startswith("fewvos.") for name in fewvos.__all__)
     assert not hasattr(fewvos, "nothing")
 
 
