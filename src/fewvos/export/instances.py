@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import cv2
+import numpy as np
 
 from fewvos.formats.writing import Instance
 from fewvos.records import Labels
@@ -12,15 +13,17 @@ def split(labels: Labels, scores: Mapping[int, float]) -> list[Instance]:
     """The connected parts of each label in `scores`, which gives its presence."""
     instances = []
     for label, score in scores.items():
-        mask = (labels == label).view("uint8")
-        left, top, width, height = cv2.boundingRect(mask)
+        whole = labels == label
+        left, top, width, height = cv2.boundingRect(whole.view(np.uint8))
         if not width:
             continue
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(
-            mask[top : top + height, left : left + width], connectivity=8
-        )
-        for part, (x, y, across, down, area) in enumerate(stats[1:].tolist(), start=1):
-            instances.append(
-                Instance(label, left + x, top + y, parts[y : y + down, x : x + across] == part, area, score)
-            )
+        mask = whole[top : top + height, left : left + width]
+        # Borders give the boxes several times sooner than OpenCV's statistics of components do.
+        borders, tree = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        outer = [borders[place] for place in np.flatnonzero(tree[0, :, 3] < 0).tolist()]
+        parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)[1] if len(outer) > 1 else mask
+        for border in reversed(outer):
+            x, y, across, down = cv2.boundingRect(border)
+            crop = parts[y : y + down, x : x + across] == parts[border[0, 0, 1], border[0, 0, 0]]
+            instances.append(Instance(label, left + x, top + y, crop, int(np.count_nonzero(crop)), score))
     return instances

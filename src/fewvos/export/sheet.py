@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from fewvos.media.drawing import draw_key, draw_text, overlay
+from fewvos.media.drawing import draw_key, overlay
+from fewvos.media.lettering import draw_text
 from fewvos.records import VOID, Example, ExampleSet, Picture
 
 DOUBTFUL_SCORE = 0.4  # J. Under this, more of the mask is missed or added than is found.
@@ -34,12 +35,12 @@ def _cell(example: Example, classes: Sequence[str], score: float | None) -> Pict
     image = np.asarray(cv2.resize(example.image, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
     labels = np.asarray(cv2.resize(example.labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
     cell = np.full((_HEIGHT + _CAPTION, _WIDTH, 3), _PAPER, np.uint8)
-    top, left = _HEIGHT - height, (_WIDTH - width) // 2
-    cell[top:_HEIGHT, left : left + width] = overlay(image, labels)
+    top = _HEIGHT - height
+    cell[top:_HEIGHT, :width] = overlay(image, labels)
     shown = {label: classes[label - 1] for label in np.unique(example.labels).tolist() if label not in (0, VOID)}
-    draw_key(cell[top:_HEIGHT, left:], shown)
+    draw_key(cell[top:_HEIGHT], shown)
     remarks = ["correction"] * (example.video is not None) + ["negative"] * (not shown)
     caption = "   ".join([*([] if score is None else [f"J {100 * score:.0f}"]), *remarks, example.name])
     is_doubtful = score is not None and score < DOUBTFUL_SCORE
-    draw_text(cell, caption, left if width > _WIDTH * 0.8 else 0, _HEIGHT + 6, 15, _WARNING if is_doubtful else _INK)
+    draw_text(cell, caption, 0, _HEIGHT + 2, 15, ink=_WARNING if is_doubtful else _INK, paper=_PAPER)
     return cell

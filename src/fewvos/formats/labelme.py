@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -16,12 +17,14 @@ from fewvos.formats.writing import Clip, Instance, Target
 from fewvos.media.images import opened, upright_size
 
 _VERSION = "5.5.0"  # of LabelMe, whose files these are modelled on
-_KEYS = (b'"shapes"', b'"imageData"', b'"imagePath"')
+_OPENING = re.compile(
+    rb'[^\[]*(?:\[[\d\s,]*\][^\[]*)*"(?:shapes|imageData|imagePath)"\s*:'
+)  # before any list but a colour
 _SURVEYED_FILES = 1000  # a file often embeds its picture
 
 
 def read(location: Location) -> list[Dataset]:
-    files = [file for file in location.files(".json") if any(map(head(file).__contains__, _KEYS))]
+    files = [file for file in location.files(".json") if _OPENING.match(head(file))]
     return [Dataset([_entry(file, location) for file in files], survey=_SURVEYED_FILES)] if files else []
 
 
@@ -97,9 +100,7 @@ def _mark(instance: Instance, target: Target) -> dict[str, Any]:
     is_box = target.shapes == "boxes"
     return {
         "label": target.classes[instance.label - 1],
-        "points": [[left, top], [left + width - 1, top + height - 1]]
-        if is_box
-        else through_pixels(instance).round(2).tolist(),
+        "points": [[left, top], [left + width - 1, top + height - 1]] if is_box else through_pixels(instance).tolist(),
         "group_id": instance.track,
         "description": "",
         "shape_type": "rectangle" if is_box else "polygon",

@@ -28,6 +28,7 @@ class MaskPicture:
 
 def read_mask(path: Path, named: int = 0) -> MaskPicture:
     """`named` is how many classes have names: values up to it are class numbers, however thinly they are drawn."""
+    image: Image.Image
     with opened(path) as image:
         is_jpeg = image.format in ("JPEG", "MPO")
         ImageOps.exif_transpose(image, in_place=True)

@@ -13,8 +13,9 @@ _FARTHEST = 10  # picture sizes. Rasterising takes memory in proportion to a pol
 
 def runs_of(pixels: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The lengths of the runs in a line of pixels, zeros first."""
-    changes = np.flatnonzero(np.diff(pixels, prepend=False))
-    return np.diff(changes, prepend=0, append=len(pixels))
+    changes = (pixels[1:] != pixels[:-1]).nonzero()[0] + 1
+    edges = np.concatenate(([0, 0] if pixels[0] else [0], changes, [len(pixels)]))
+    return edges[1:] - edges[:-1]
 
 
 def pixels_of(runs: ArrayLike, count: int) -> NDArray[np.bool_]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import Literal, NamedTuple, TextIO
 
 from fewvos.formats.dataset import Mask
 from fewvos.records import Labels
@@ -12,8 +12,7 @@ Shapes = Literal["masks", "polygons", "boxes"]
 Split = Literal["train", "val"]
 
 
-@dataclass(frozen=True, eq=False)
-class Instance:
+class Instance(NamedTuple):
     """One object in one frame."""
 
     label: int

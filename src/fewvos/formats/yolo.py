@@ -1,10 +1,11 @@
 """YOLO: a text file for each picture, a row for each polygon or box, and the names in a YAML file."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewvos.errors import FewvosError
 from fewvos.formats import shapes
@@ -15,6 +16,7 @@ from fewvos.media.paths import PICTURE_SUFFIXES
 
 _NAME_LISTS = ("classes.txt", "obj.names")  # from LabelImg, Label Studio and Darknet, with no line for the background
 _SURVEYED_FILES = 5000
+_INSIDE = 0.25  # readers round a coordinate or cut off its fraction; a quarter into a pixel, both give that pixel
 _FARTHEST = 2  # augmented sets stray a little outside 0..1; pixel coordinates stray much more
 
 
@@ -115,7 +117,19 @@ def _row(instance: Instance, clip: Clip, target: Target) -> str:
     from fewvos.formats.outlines import through_pixels  # loads OpenCV, which reading does not need
 
     left, top, width, height = instance.box
-    is_box = target.shapes == "boxes"
-    pairs = np.array([(left + width / 2, top + height / 2), (width, height)]) if is_box else through_pixels(instance)
-    shares = (pairs / (clip.width, clip.height)).ravel().tolist()
-    return f"{instance.label - 1} {' '.join(f'{share:.6f}' for share in shares)}\n"
+    if target.shapes == "boxes":
+        shares = (
+            (left + width / 2) / clip.width,
+            (top + height / 2) / clip.height,
+            width / clip.width,
+            height / clip.height,
+        )
+        return f"{instance.label - 1} {' '.join(f'{share:.6f}' for share in shares)}\n"
+    words = _coordinates(clip.width, clip.height)[through_pixels(instance) + np.array([0, clip.width])]
+    return f"{instance.label - 1}{words.tobytes().decode()}\n"
+
+
+@lru_cache(maxsize=1)
+def _coordinates(width: int, height: int) -> NDArray[np.bytes_]:
+    """Each column's share as text, then each row's. All have one length, so that a row is a look-up."""
+    return np.array([b" %.6f" % ((pixel + _INSIDE) / side) for side in (width, height) for pixel in range(side)])

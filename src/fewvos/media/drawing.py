@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from fewvos.media.lettering import draw_text
 from fewvos.records import VOID, Labels, Picture
 
-_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _LINES_PER_PICTURE, _SMALLEST_TEXT = 28, 12
 _OPACITY = 0.45
 _PIXELS_PER_OUTLINE = 300  # an outline is one pixel thick for so many of the picture's shorter side
@@ -43,18 +43,8 @@ def overlay(picture: Picture, labels: Labels) -> Picture:
 
 
 def draw_key(picture: Picture, names: Mapping[int, str]) -> None:
-    """List these labels' names in their colours, in the picture's top left corner."""
+    """List these labels' names on their colours, in the picture's top left corner."""
     size = max(round(min(picture.shape[:2]) / _LINES_PER_PICTURE), _SMALLEST_TEXT)
-    margin = size // 4
-    for line, (label, name) in enumerate(names.items()):
-        top = margin + line * (size + 3 * margin)
-        width = cv2.getTextSize(name, _FONT, cv2.getFontScaleFromHeight(_FONT, size), 1)[0][0]
-        cv2.rectangle(picture, (margin, top), (3 * margin + width, top + size + 2 * margin), class_colour(label), -1)
-        draw_text(picture, name, 2 * margin, top + margin, size, (0, 0, 0))
-
-
-def draw_text(picture: Picture, text: str, left: int, top: int, size: int, colour: tuple[int, int, int]) -> None:
-    """One line, `size` pixels high. OpenCV 5 has the letters for accents and for Chinese; older ones draw "?"."""
-    text = "".join(character if character.isprintable() else "?" for character in text)
-    origin = left, top + round(0.8 * size)
-    cv2.putText(picture, text, origin, _FONT, cv2.getFontScaleFromHeight(_FONT, size), colour, 1, cv2.LINE_AA)
+    top = margin = size // 4
+    for label, name in names.items():
+        top += draw_text(picture, name, margin, top, size, ink=(0, 0, 0), paper=class_colour(label)) + margin

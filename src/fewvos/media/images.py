@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from fewvos.errors import FewvosError
 from fewvos.records import Picture
@@ -31,7 +32,7 @@ def check_size(width: int, height: int, name: object) -> None:
 
 
 @contextmanager
-def opened(source: Path | bytes, name: object = None) -> Iterator[Image.Image]:
+def opened(source: Path | bytes, name: object = None) -> Iterator[ImageFile]:
     """Open a picture without decoding it. A failure to decode it within the block becomes a FewvosError too."""
     name = name or (source if isinstance(source, Path) else "The picture")
     try:
@@ -76,7 +77,7 @@ def read_picture(source: Path | str | bytes, *, name: object = None, page: int =
 
 
 def stretched(deep: NDArray[Any]) -> Picture:
-    """Spread the used range of a picture [H, W] or [H, W, 3] over 8 bits: thermal and medical data fill little of 16."""
+    """Spread the used range of a picture [H, W] or [H, W, 3] over 8 bits: thermal and medical data fill few of 16."""
     values = np.nan_to_num(deep.astype(np.float32), posinf=0, neginf=0)
     low, high = np.percentile(values[::2, ::2], [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT])
     if high <= low:

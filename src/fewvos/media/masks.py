@@ -24,8 +24,7 @@ PALETTE = _voc_palette()  # [256, 3]
 def encode_labels(labels: Labels) -> bytes:
     """Build the PNG directly: a mask needs no search for filters or matches, where an image library's time goes."""
     height, width = labels.shape
-    depth = 1 if labels.max() <= 1 else 8
-    rows = np.packbits(labels, axis=1) if depth == 1 else labels
+    depth, rows = _packed(labels)
     # Each row is stored as its difference from the one above (filter 2), which leaves long runs of zeros.
     filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
     filtered[:, 0] = 2
@@ -40,6 +39,18 @@ def encode_labels(labels: Labels) -> bytes:
     )
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def _packed(labels: Labels) -> tuple[int, NDArray[np.uint8]]:
+    """The bits that a pixel needs, and the rows at that depth. The time to deflate goes with the bytes."""
+    top = labels.max()
+    if top <= 1:
+        return 1, np.packbits(labels, axis=1)
+    if top > 15:
+        return 8, labels
+    even = np.pad(labels, ((0, 0), (0, 1))) if labels.shape[1] % 2 else labels
+    pairs = np.ascontiguousarray(even, np.uint8).view("<u2")
+    return 4, (pairs * np.uint16(0x1001) >> 8).astype(np.uint8)  # the first pixel lands in the high half of the byte
 
 
 def write_labels(path: Path, labels: Labels) -> None:

@@ -23,6 +23,8 @@ from fewvos.media.timeline import Timeline, read_timeline
 from fewvos.records import Frame, Picture
 
 _NEAR = 12  # to decode so many frames costs less than to open the file again and seek
+# Threads add a fifth to the work of decoding. Up to 720p one keeps ahead of any method, which can use the other cores.
+_THREADED_PIXELS = 1280 * 720
 
 
 class _Decoded(NamedTuple):
@@ -119,7 +121,7 @@ class VideoFile:
     def _decode_from_first(self) -> Iterator[_Decoded]:
         count, seconds, shift, period = 0, 0.0, 0.0, float(1 / self.rate)
         with video_stream(self.path) as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.thread_type = "AUTO" if self.width * self.height > _THREADED_PIXELS else "NONE"
             try:
                 for picture in self._pictures(container, stream):
                     expected = seconds + period if count else 0.0
