@@ -89,6 +89,7 @@ def _write_label_studio(folder: Path, pictures: list[np.ndarray], masks: list[np
         write_picture(folder / f"{index}.jpg", picture)
         rings = [ring[:, 0] for ring in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]]
         values = [{"points": (100 * ring / mask.shape[::-1]).tolist(), "polygonlabels": ["rabbit"]} for ring in rings]
-        regions = [{"type": "polygonlabels", "value": value} for value in values if len(value["points"]) > 2]
+        kind = {"type": "polygonlabels", "original_width": mask.shape[1], "original_height": mask.shape[0]}
+        regions = [kind | {"value": value} for value in values if len(value["points"]) > 2]
         tasks.append({"data": {"image": f"{index}.jpg"}, "annotations": [{"result": regions}]})
     (folder / "tasks.json").write_text(json.dumps(tasks))

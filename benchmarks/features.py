@@ -25,7 +25,6 @@ import fewvos
 from fewvos.export import FORMATS
 from fewvos.formats import read_examples
 from fewvos.methods.protocol import Choice
-from fewvos.networks.runtime import Runtime
 
 COLUMNS = ("Python, small", "Python, large", "Command, small", "Page, small", "Page, large")
 PRESETS = ("fast", "balanced", "best")
@@ -82,18 +81,14 @@ def files(given: Inputs) -> Times:
 
 
 def research(given: Inputs) -> Times:
-    from fewvos.evaluation.benchmark import Protocol, open_benchmark
+    from fewvos.evaluation.benchmark import Protocol
     from fewvos.evaluation.runner import evaluate
     from fewvos.training.data import open_training_data
     from fewvos.training.recipes import choose_recipe
     from fewvos.training.trainer import Machine, Trainer, training_runtime
 
-    data, protocol = given.data_set("coco"), Protocol(shots=given.shots, runs=1, tasks=4)
-    yield (
-        "evaluate, 4 tasks",
-        "Python",
-        seconds(lambda: evaluate(open_benchmark(data, protocol), {"engine": Choice()}, fresh(given), Runtime.choose())),
-    )
+    data, protocol = next(given.data_set("coco").rglob("*.json")), Protocol(shots=given.shots, runs=1, tasks=4)
+    yield "evaluate, 4 tasks", "Python", seconds(evaluate, data, {"engine": Choice()}, fresh(given), protocol)
     flags = ("--shots", given.shots, "--runs", 1, "--tasks", 4, "--out", fresh(given))
     yield from as_command("evaluate, 4 tasks", given, "evaluate", data, *flags)
     found = open_training_data([data])
@@ -171,7 +166,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("sections", nargs="*", default=list(SECTIONS), help=", ".join(SECTIONS))
     options = parser.parse_args()
-    sizes = Inputs(options.work / "small", 320, 8, 1, "121x213"), Inputs(options.work / "large", 1920, 48, 5, "241x425")
+    sizes = Inputs(options.work / "small", 320, 8, 1, "121x217"), Inputs(options.work / "large", 1920, 48, 5, "241x425")
     record = options.work / "times.json"
     table = json.loads(record.read_text()) if record.exists() else {}
     for given in sizes:
