@@ -15,7 +15,7 @@ def test_the_two_orders_of_runs():
 
 
 @settings(derandomize=True, deadline=None)
-@given(label_maps(1), st.tuples(*[st.integers(0, 40)] * 4))
+@given(label_maps(1), st.tuples(*[st.sampled_from([0, 0, 1, 40])] * 4))
 def test_a_crop_is_encoded_as_pycocotools_encodes_the_whole(crop, margins):
     top, bottom, left, right = margins
     whole = np.pad(crop, ((top, bottom), (left, right)))

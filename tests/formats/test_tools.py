@@ -88,6 +88,22 @@ def test_labelme_finds_a_rotated_picture_by_a_windows_path(tmp_path):
     assert iou(example.image[..., 0] > 128, example.labels == 1) > 0.99
 
 
+def test_a_label_as_people_type_it_is_one_class(tmp_path):
+    blank(tmp_path / "x.jpg")
+    labels = ["my café", "My Cafe\u0301 ", "my\u00a0café", "A", "a"]
+    assert only(labelme(tmp_path, *((label, "polygon", SQUARE) for label in labels)))[0] == ("A", "a", "my café")
+
+
+def test_coco_with_numbers_as_text_and_a_class_named_shapes(tmp_path):
+    blank(tmp_path / "x.jpg")
+    document = {
+        "categories": [{"id": "1", "name": "shapes"}],
+        "images": [{"id": 7, "file_name": "x.jpg", "width": str(WIDTH), "height": str(HEIGHT)}],
+        "annotations": [{"image_id": "7", "category_id": 1, "bbox": ["1", "2", "3", "4"], "iscrowd": "0"}],
+    }
+    assert (only(put(tmp_path / "set.json", document))[1].labels == area(1, 2, 4, 6)).all()
+
+
 def test_boxes_become_masks_in_one_call(tmp_path):
     blank(tmp_path / "x.jpg")
     calls = []

@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from formats_support import encode, moving, put, refusal
 from support import SHARED, needs_shared
 
 from fewvos.errors import FewvosError
+from fewvos.media.timeline import read_timeline
 from fewvos.media.video import open_video
 
 LONG_GROUPS = {"g": "40", "bf": "3", "sc_threshold": "0"}
@@ -62,7 +64,14 @@ def test_a_seek_does_not_decode_from_the_start(tmp_path, name, monkeypatch):
     codec, options = KINDS[name]
     video = open_video(encode(tmp_path / name, moving(90), codec, options=options))
     monkeypatch.delattr(type(video), "_decode_from_first")
-    assert [video.frame_at(index).index for index in (85, 59, 40, 39, 20)] == [85, 59, 40, 39, 20]
+    assert [video.frame_at(index).index for index in (85, 59, 40, 89, 39, 20)] == [85, 59, 40, 89, 39, 20]
+    assert video.key_frames()[:2] == [0, 40] or options is not LONG_GROUPS
+
+
+def test_packets_that_are_not_the_decoded_frames_are_not_trusted(tmp_path):
+    path = encode(tmp_path / "clip.mkv", moving(9))
+    assert len(read_timeline(path, [0, 40, 80]).stamps) == 9
+    assert read_timeline(path, [0, 80, 160]) is None
 
 
 def test_a_file_trimmed_without_encoding_starts_at_its_first_shown_frame(tmp_path):
@@ -110,6 +119,8 @@ def test_display_rotation_is_applied(tmp_path, degrees, mirrored):
 def test_real_videos():
     phone = check_seeking(SHARED / "inputs/videos/iphone_rotated.mov", [50])
     assert (len(phone), phone[0].image.shape) == (66, (568, 320, 3))
+    _, shown = cv2.VideoCapture(str(SHARED / "inputs/videos/iphone_rotated.mov")).read()  # OpenCV rotates it too
+    assert np.abs(phone[0].image.astype(int) - shown[..., ::-1]).mean() < 3
     dog = open_video(SHARED / "inputs/videos/dog-720p.mp4")
     assert (dog.width, dog.height, dog.rate, dog.count_frames()) == (1280, 720, Fraction(30000, 1001), 289)
 

@@ -10,6 +10,7 @@ from fewvos.errors import FewvosError
 from fewvos.export.clips import Selection, clips_of, open_source, slugs
 from fewvos.export.destination import check_free, staged
 from fewvos.export.table import write_table
+from fewvos.formats.documents import one_line
 from fewvos.formats.writing import Shapes, Target
 from fewvos.records import MAX_CLASSES
 from fewvos.results.reader import VideoResults, find_results
@@ -98,7 +99,9 @@ def export(
             for results, slug in zip(videos, slugs(videos), strict=True):
                 write_overlay(draft / (out.name if is_file else f"{slug}.mp4"), results, classes, selection, on_frame)
         else:
-            target = Target(draft, classes, shapes or kind.shapes[0], out.name if is_file else None)
+            target = Target(
+                draft, list(map(one_line, classes)), shapes or kind.shapes[0], out.name if is_file else None
+            )
             if is_file and pictures:
                 check_free(out.with_name(target.pictures_beside))
             clips = clips_of(videos, classes, selection, validation=validation, pictures=pictures, on_frame=on_frame)

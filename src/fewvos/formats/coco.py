@@ -66,7 +66,9 @@ def _shape(annotation: Any, names: Mapping[str, str], size: tuple[int, int]) -> 
     if not box:
         return Shape(name)
     left, top, width, height = map(float, box)
-    return shapes.box(IGNORED if annotation.get("iscrowd") else name, [left, top, left + width, top + height], size)
+    return shapes.box(
+        IGNORED if int(annotation.get("iscrowd") or 0) else name, [left, top, left + width, top + height], size
+    )
 
 
 def write(target: Target, clips: Sequence[Clip]) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from fewvos.formats import rle, shapes
 from fewvos.formats.dataset import Dataset, Entry, Mask, Shape
-from fewvos.formats.documents import Location, clean_name, head, read_xml, reading
+from fewvos.formats.documents import Location, clean_name, head, one_line, read_xml, reading
 from fewvos.formats.writing import Clip, Instance, Labelled, Target
 from fewvos.media.images import check_size
 from fewvos.media.paths import is_video, listing
@@ -189,4 +189,4 @@ def _element(instance: Instance, target: Target, attributes: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    return f'"{escape(clean_name(text))}"'
+    return f'"{escape(one_line(text))}"'

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 MAX_ANNOTATION_BYTES = 1_500_000_000  # COCO's training set takes 0.5 GB and LVIS's 1.1
+MAX_XML_BYTES = 500_000_000  # its tree takes several times as much memory
 MAX_LIST_BYTES = 10_000_000  # class names, and one picture's YOLO rows
 IMAGE_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "frames")
 _HEAD_BYTES = 4096
-_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")  # would break a line, or XML
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufffe\uffff]")  # would break a line, or XML
 
 
 @contextmanager
@@ -51,6 +52,11 @@ def read_text(path: Path) -> str:
         return read_bytes(path, MAX_LIST_BYTES).decode("utf-8-sig")
 
 
+def read_lines(path: Path) -> list[str]:
+    """Those that are not blank."""
+    return list(filter(None, map(one_line, read_text(path).splitlines())))
+
+
 def read_json(path: Path) -> Any:
     with reading(path):
         return json.loads(read_bytes(path))
@@ -61,14 +67,18 @@ def read_xml(path: Path) -> "Element":
 
     with reading(path):
         try:
-            return ElementTree.fromstring(read_bytes(path))
+            return ElementTree.fromstring(read_bytes(path, MAX_XML_BYTES))
         except DefusedXmlException as error:
             raise FewvosError(f"{path} declares XML entities, which are not read. Remove its DOCTYPE.") from error
 
 
+def one_line(text: str) -> str:
+    """With plain spaces, and in one Unicode form, since macOS and Windows spell an accent differently."""
+    return _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", text)).strip()
+
+
 def clean_name(name: object) -> str:
-    """A class's name on one line, and in one Unicode form, since macOS and Windows spell an accent differently."""
-    if name is None or not (text := _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", str(name))).strip()):
+    if name is None or not (text := one_line(str(name))):
         raise ValueError("a class has no name")
     return text
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED, BoxesToMasks, Dataset, Entry, class_names, is_background
-from fewvos.formats.documents import Location, clean_name, reading
+from fewvos.formats.documents import Location, one_line, reading
 from fewvos.formats.sampling import choose, survey
 from fewvos.formats.shapes import paint
 from fewvos.media.images import read_picture
@@ -49,7 +49,7 @@ def read_examples(
     if limit is not None and limit < 1:
         raise FewvosError(f"The number of examples cannot be limited to {limit}. Give 1 or more.")
     datasets = _recognise(path)
-    picked = [clean_name(name) for name in classes or () if name.strip()]
+    picked = list(filter(None, map(one_line, classes or ())))
     shown = {entry: names for dataset in datasets for entry, names in survey(dataset, picked, limit).items()}
     outlined = {name for names in shown.values() for name in names}
     if not outlined:
@@ -82,7 +82,7 @@ def read_examples(
 
 def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
     """Keep these classes, in this order. The others become background."""
-    kept = _pick([clean_name(name) for name in names if name.strip()], examples.classes, "The set of examples")
+    kept = _pick(list(filter(None, map(one_line, names))), examples.classes, "The set of examples")
     numbers = np.zeros(256, np.uint8)
     numbers[VOID] = VOID
     numbers[[examples.classes.index(name) + 1 for name in kept]] = range(1, len(kept) + 1)

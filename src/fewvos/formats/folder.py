@@ -8,7 +8,7 @@ from fewvos.errors import FewvosError
 from fewvos.files import replacing
 from fewvos.formats import mask_folders
 from fewvos.formats.dataset import Dataset
-from fewvos.formats.documents import Location, clean_name
+from fewvos.formats.documents import Location, one_line
 from fewvos.formats.examples import decode_entry
 from fewvos.formats.legend import read_names
 from fewvos.formats.notes import Note, read_notes, write_notes
@@ -28,10 +28,8 @@ def read_classes(folder: Path) -> tuple[str, ...]:
 
 
 def write_classes(folder: Path, classes: Sequence[str]) -> None:
-    if not all(name.strip() for name in classes):
-        raise FewvosError("A class has no name. Give it one.")
-    lines = ["background", *map(clean_name, classes)]
-    if len(set(lines)) < len(lines):
+    lines = ["background", *map(one_line, classes)]
+    if not all(lines) or len(set(lines)) < len(lines):
         raise FewvosError(f"The classes {list(classes)} need a name each, other than background. Rename one.")
     with replacing(folder / CLASSES_FILE) as draft:
         draft.write_text("\n".join(lines) + "\n", encoding="utf-8")

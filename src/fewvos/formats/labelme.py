@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -25,10 +25,17 @@ _SURVEYED_FILES = 1000  # a file often embeds its picture
 
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".json") if _OPENING.match(head(file))]
-    return [Dataset([_entry(file, location) for file in files], survey=_SURVEYED_FILES)] if files else []
+    spellings: dict[str, str] = {}
+
+    def name_of(label: object) -> str:
+        """Labels are typed by hand, so Dog and dog are one class. A and a may be letters to tell apart."""
+        name = clean_name(label)
+        return spellings.setdefault(name.casefold(), name) if len(name) > 1 else name
+
+    return [Dataset([_entry(file, location, name_of) for file in files], survey=_SURVEYED_FILES)] if files else []
 
 
-def _entry(path: Path, location: Location) -> Entry:
+def _entry(path: Path, location: Location, name_of: Callable[[object], str]) -> Entry:
     def picture() -> Path | bytes:
         document = read_json(path)
         if document.get("imageData"):
@@ -48,13 +55,13 @@ def _entry(path: Path, location: Location) -> Entry:
         path.relative_to(location.root).with_suffix("").as_posix(),
         path,
         picture,
-        shapes=lambda: [_shape(mark, marks()[1], path) for mark in marks()[0]],
+        shapes=lambda: [_shape(name_of(mark["label"]), mark, marks()[1], path) for mark in marks()[0]],
         size=lambda: marks()[1],
     )
 
 
-def _shape(mark: Any, size: tuple[int, int], path: Path) -> Shape:
-    name, points = clean_name(mark["label"]), np.array(mark["points"], np.float64).reshape(-1, 2)
+def _shape(name: str, mark: Any, size: tuple[int, int], path: Path) -> Shape:
+    points = np.array(mark["points"], np.float64).reshape(-1, 2)
     match mark.get("shape_type") or "polygon":
         case "polygon":
             return shapes.polygon(name, points, size, with_outline=True)

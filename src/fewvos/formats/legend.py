@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED, is_background
-from fewvos.formats.documents import clean_name, read_text
+from fewvos.formats.documents import read_lines
 from fewvos.formats.mask_pictures import SMALL_NUMBERS, Colour, Value
 from fewvos.media.masks import PALETTE
 from fewvos.records import MAX_CLASSES, VOID
@@ -28,7 +28,7 @@ class Names:
 
 
 def read_names(path: Path) -> Names:
-    lines = [clean_name(line) for line in read_text(path).splitlines() if line.strip()]
+    lines = read_lines(path)
     colours = {}
     if path.name.lower() == "labelmap.txt" and any(matches := [_LABELMAP_LINE.fullmatch(line) for line in lines]):
         rows = sorted(filter(None, matches), key=lambda match: not is_background(match[1]))

@@ -61,7 +61,7 @@ def _traced(crop: NDArray[np.uint8]) -> tuple[Points, bool]:
     return _turning(_bridged(crop, [rings[outer], *holes])), True
 
 
-def _bridged(crop: NDArray[np.uint8], rings: Sequence[Points]) -> Points:
+def _bridged(crop: NDArray[np.uint8], rings: Sequence[NDArray[Any]]) -> Points:
     """One path through the outer ring, which comes first, and through every hole's.
 
     A hole's ring starts left of its topmost pixel. From there a bridge runs left through the object to the next

@@ -30,12 +30,17 @@ def encode(mask: Mask, *, left: int = 0, top: int = 0, size: tuple[int, int] | N
     from pycocotools import mask as coco
 
     height, width = size or mask.shape
-    columns = np.zeros((mask.shape[1], height), bool)
-    columns[:, top : top + len(mask)] = mask.T
-    runs = runs_of(columns.ravel()).tolist()
-    runs[0] += left * height
-    if after := (width - left - len(columns)) * height:
-        runs += [runs.pop() + after] if len(runs) % 2 else [after]
+    # Runs end where a pixel differs from the one above. Sorting those few is quicker than turning the mask over.
+    changes = np.empty((len(mask) + 1, mask.shape[1]), bool)
+    changes[0], changes[-1] = mask[0], mask[-1]
+    np.not_equal(mask[1:], mask[:-1], out=changes[1:-1])
+    rows, columns = np.divmod(changes.ravel().nonzero()[0], mask.shape[1])
+    edges = np.sort(columns * height + rows) + (left * height + top)
+    if len(mask) == height:  # a run may go on from the foot of one column to the head of the next
+        edges, times = np.unique(edges, return_counts=True)
+        edges = edges[times == 1]
+    edges = np.concatenate(([0], edges[edges < height * width], [height * width]))
+    runs = (edges[1:] - edges[:-1]).tolist()
     packed = coco.frPyObjects({"counts": runs, "size": [height, width]}, height, width)
     return {"size": [height, width], "counts": packed["counts"].decode()}
 

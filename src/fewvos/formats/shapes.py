@@ -16,7 +16,7 @@ _ELLIPSE_CORNERS = 180
 
 def polygon(name: str, points: ArrayLike, size: Size, *, with_outline: bool = False) -> Shape:
     """It covers the pixels whose centres are inside; LabelMe and YOLO add those that the outline passes through."""
-    corners = np.asarray(points, np.float64).reshape(-1, 2)
+    corners = _pairs(points, size)
     if len(corners) < 3:
         return Shape(name)
 
@@ -41,9 +41,7 @@ def ellipse(name: str, centre: ArrayLike, radii: ArrayLike, size: Size, degrees:
 
 def box(name: str, points: ArrayLike, size: Size) -> Shape:
     """The upright box around these points."""
-    corners = np.asarray(points, np.float64).reshape(-1, 2) / size
-    if not np.isfinite(corners).all():
-        raise ValueError("a box has a corner that is no number")
+    corners = _pairs(points, size) / size
     left, top, right, bottom = np.clip([*corners.min(axis=0), *corners.max(axis=0)], 0, 1).tolist()
     share = (right - left) * (bottom - top)
     return Shape(name, box=(left, top, right, bottom), share=share) if share else Shape(name)
@@ -88,6 +86,15 @@ def paint(
             mask = next(outlined, None) if label != VOID else None
             labels[mask if mask is not None and mask.any() else _window(shape.box, height, width)] = label
     return labels
+
+
+def _pairs(points: ArrayLike, size: Size) -> NDArray[np.float64]:
+    pairs = np.asarray(points, np.float64).reshape(-1, 2)
+    if min(size) <= 0:
+        raise ValueError(f"a picture's size is given as {size[0]}x{size[1]}")
+    if not np.isfinite(pairs).all():
+        raise ValueError("a shape has a point that is no number")
+    return pairs
 
 
 def _window(shares: Box, height: int, width: int) -> tuple[slice, slice]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fewvos.errors import FewvosError
 from fewvos.formats import shapes
 from fewvos.formats.dataset import Dataset, Entry, Shape
-from fewvos.formats.documents import Location, clean_name, folded, read_text, reading
+from fewvos.formats.documents import Location, clean_name, folded, read_lines, read_text, reading
 from fewvos.formats.writing import Clip, Instance, Target, by_split
 from fewvos.media.paths import PICTURE_SUFFIXES
 
@@ -57,6 +57,8 @@ def _names(location: Location, tree: Location) -> dict[int, str]:
             except yaml.YAMLError as error:
                 raise ValueError(error) from error
             if isinstance(document, dict) and "names" in document:
+                if "kpt_shape" in document:
+                    raise FewvosError(f"{path} is a set of key points. Export it as polygons or boxes.")
                 names = document["names"]
                 pairs = list(enumerate(names) if isinstance(names, list) else names.items())
                 if not all(isinstance(name, str) for _, name in pairs):
@@ -64,7 +66,7 @@ def _names(location: Location, tree: Location) -> dict[int, str]:
                 return {int(number): clean_name(name) for number, name in pairs}
     for path in tree.files(".txt", ".names"):
         if path.name.lower() in _NAME_LISTS:
-            return dict(enumerate(clean_name(line) for line in read_text(path).splitlines() if line.strip()))
+            return dict(enumerate(read_lines(path)))
     return {}
 
 

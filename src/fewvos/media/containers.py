@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +18,12 @@ _NOT_FOOTAGE = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "co
 
 @contextmanager
 def video_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    container, stream = open_stream(path)
+    with container:
+        yield container, stream
+
+
+def open_stream(path: Path) -> tuple[InputContainer, av.VideoStream]:
     try:
         # An absolute path is never taken for a URL, and nothing in the file can name one.
         container = av.open(str(path.absolute()), container_options={"protocol_whitelist": "file"})
@@ -25,13 +31,15 @@ def video_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         if is_cut_short(path):
             raise FewvosError(f"{path} is cut short and cannot be opened. Copy it again from its source.") from error
         raise FewvosError(f"{path} is not a video that can be read ({error.strerror}). Check that it plays.") from error
-    with container:
+    with ExitStack() as stack:
+        stack.enter_context(container)
         streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
         if not streams or container.format.name in _NOT_FOOTAGE:
             raise FewvosError(f"{path} is not a video: it has no pictures in it. Give a video or a folder of frames.")
         if streams[0].codec_context is None:
             raise FewvosError(f"{path} has a codec that FFmpeg cannot decode. Convert it to H.264.")
-        yield container, streams[0]
+        stack.pop_all()
+    return container, streams[0]
 
 
 def is_cut_short(path: Path) -> bool:

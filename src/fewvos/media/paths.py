@@ -10,6 +10,7 @@ from fewvos.errors import FewvosError
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"}
+    | {".heic", ".heif"}  # refused by name: FFmpeg would give one tile, and a search would pass them over in silence
 )
 # Only a search under a folder goes by these. A file that is named is given to FFmpeg whatever its suffix.
 VIDEO_SUFFIXES = frozenset(

@@ -33,6 +33,9 @@ class Video(Protocol):
     def count_frames(self) -> int:
         """The true number of frames. The first call reads through a video file."""
 
+    def key_frames(self) -> list[int]:
+        """The frames that decode without any before them. Empty if that is not known, or if all do."""
+
     def index_at(self, seconds: float) -> int:
         """The first frame at or after this time; the number of frames if there is none."""
 

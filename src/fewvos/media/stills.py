@@ -62,5 +62,8 @@ class Stills:
     def count_frames(self) -> int:
         return self._count
 
+    def key_frames(self) -> list[int]:
+        return []
+
     def index_at(self, seconds: float) -> int:
         return min(max(math.ceil(seconds * self.rate - 1e-6), 0), self._count)

@@ -1,6 +1,7 @@
 """The time stamp of every frame of a video file, found without decoding, so that a frame number can be sought."""
 
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from fewvos.media.containers import video_stream
 
-# These may store a picture that is never shown, or half of one, in a packet of its own.
+# These may store a picture that is never shown in a packet of its own.
 _UNEVEN_CODECS = frozenset({"vp8", "theora"})
 
 
@@ -24,8 +25,13 @@ class Timeline:
         return int(np.searchsorted(self.keys[:, 0], self.stamps[index], side="right")) - 1
 
 
-def read_timeline(path: Path, first_stamp: int | None) -> Timeline | None:
-    """None if the packets' stamps cannot be trusted to number the frames: they are missing, repeat or jump back."""
+def read_timeline(path: Path, opening: Sequence[int | None]) -> Timeline | None:
+    """`opening` holds the stamps of the first few decoded frames.
+
+    None if the packets' stamps cannot be trusted to number the frames: they are missing, repeat or jump back, or
+    differ from the opening, as when each field of interlaced video has a packet.
+    """
+    first_stamp = opening[0]
     shown, keys, latest = array("q"), array("q"), None
     with video_stream(path) as (container, stream):
         if first_stamp is None or stream.codec_context.name in _UNEVEN_CODECS:
@@ -45,6 +51,6 @@ def read_timeline(path: Path, first_stamp: int | None) -> Timeline | None:
         except av.FFmpegError:
             return None
     stamps = np.sort(np.array(shown, np.int64))
-    if not keys or not len(stamps) or stamps[0] != first_stamp or (np.diff(stamps) == 0).any():
+    if not keys or stamps[: len(opening)].tolist() != list(opening) or (np.diff(stamps) == 0).any():
         return None
     return Timeline(stamps, np.array(keys, np.int64).reshape(-1, 2))

@@ -1,8 +1,9 @@
 """A file that FFmpeg decodes, as a video with exact frame numbers."""
 
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -15,14 +16,15 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from fewvos.errors import FewvosError
-from fewvos.media.containers import is_cut_short, video_stream
+from fewvos.media.containers import is_cut_short, open_stream, video_stream
 from fewvos.media.images import check_size, stretched
 from fewvos.media.source import check_range, content_hash, no_such_frame
 from fewvos.media.stills import ASSUMED_RATE
 from fewvos.media.timeline import Timeline, read_timeline
 from fewvos.records import Frame, Picture
 
-_NEAR = 12  # to decode so many frames costs less than to open the file again and seek
+_CHECKED_FRAMES = 4
+_NEAR = 12  # to decode so many frames costs less than a seek usually does
 # Threads add a fifth to the work of decoding. Up to 720p one keeps ahead of any method, which can use the other cores.
 _THREADED_PIXELS = 1280 * 720
 
@@ -51,6 +53,7 @@ class VideoFile:
         self._transposed, self._row_step, self._column_step = _orientation(first)
         self.width, self.height = self._stored_size[:: -1 if self._transposed else 1]
         self._lock = threading.Lock()
+        self._idle: deque[tuple[InputContainer, av.VideoStream]] = deque(maxlen=1)
         self._reformatter = VideoReformatter()
         self._cursor: tuple[Frame, Generator[_Decoded, None, None]] | None = None
 
@@ -77,7 +80,10 @@ class VideoFile:
             if cursor and cursor[0].index == index:
                 self._cursor = cursor
                 return cursor[0]
-            source = cursor[1] if cursor and self._is_on_the_way(cursor[0].index, index) else self._decode(index)
+            if cursor and not self._is_on_the_way(cursor[0].index, index):
+                cursor[1].close()
+                cursor = None
+            source = cursor[1] if cursor else self._decode(index)
             for decoded in source:
                 if decoded.number == index:
                     frame = Frame(index, decoded.seconds, self._upright(decoded.picture, self._reformatter))
@@ -88,12 +94,20 @@ class VideoFile:
     def count_frames(self) -> int:
         return len(self._times)
 
+    def key_frames(self) -> list[int]:
+        timeline = self._timeline
+        return np.flatnonzero(np.isin(timeline.stamps, timeline.keys[:, 0])).tolist() if timeline else []
+
     def index_at(self, seconds: float) -> int:
         return int(np.searchsorted(self._times, seconds - 1e-6))
 
     @cached_property
     def _timeline(self) -> Timeline | None:
-        return read_timeline(self.path, self._first_stamp)
+        if self._first_stamp is None:
+            return None
+        with video_stream(self.path) as opened:
+            opening = [picture.pts for picture in islice(self._pictures(*opened), _CHECKED_FRAMES)]
+        return read_timeline(self.path, opening)
 
     @cached_property
     def _times(self) -> np.ndarray:
@@ -143,8 +157,7 @@ class VideoFile:
         if index >= len(timeline.stamps) or (key := timeline.key_before(index)) < 0:
             return
         target = int(timeline.stamps[index])
-        with video_stream(self.path) as (container, stream):
-            stream.thread_type = "AUTO"
+        with self._seekable() as (container, stream):
             try:
                 packets = _packets_from_key(container, stream, timeline, key)
                 for packet in packets:
@@ -160,6 +173,19 @@ class VideoFile:
                         index += 1
             except av.FFmpegError:
                 return
+
+    @contextmanager
+    def _seekable(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        """An open file is handed from one seek to the next: opening takes longer than decoding a key frame."""
+        try:
+            container, stream = self._idle.pop()
+        except IndexError:
+            container, stream = open_stream(self.path)
+            stream.thread_type = "AUTO"
+        try:
+            yield container, stream
+        finally:
+            self._idle.append((container, stream))
 
     def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         count = 0
