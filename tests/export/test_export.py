@@ -149,7 +149,7 @@ def test_unfinished_results_are_never_passed_off_as_whole(tmp_path):
     assert {image["video"] for image in document["images"]} == {"whole"}
     rows = whole / "frames.jsonl"
     rows.write_bytes(rows.read_bytes().splitlines(keepends=True)[0])
-    assert "1 of its 2 frames" in refusal(coco_of, whole, tmp_path / "short.json")
+    assert "for 2 frames" in refusal(coco_of, whole, tmp_path / "short.json")
 
 
 def test_pictures_come_only_from_the_video_that_was_segmented(tmp_path):

@@ -76,7 +76,8 @@ def export(
     classes = list(dict.fromkeys(name for results in videos for name in results.manifest.classes))
     if len(classes) > MAX_CLASSES and format != "csv":
         raise FewvosError(f"{results_dir} has over {MAX_CLASSES} classes in all. Export its videos apart.")
-    counts = [_count(results, Selection(every) if format == "csv" else selection) for results in videos]
+    read = Selection(every) if format == "csv" else selection
+    counts = [sum(1 for _ in read.rows(results)) for results in videos]
     if format != "csv" and not (videos := [results for results, kept in zip(videos, counts, strict=True) if kept]):
         raise FewvosError(f"No frame in {results_dir} shows a class with a score of {min_score}. Lower --min-score.")
     if is_file and kind.one_video_a_file and len(videos) > 1:
@@ -141,12 +142,3 @@ def _videos(
             f"In {folder}, the results of {unfinished[0]}{more} are not finished. Run `fewvos segment` again{cure}."
         )
     return finished, unfinished
-
-
-def _count(results: VideoResults, selection: Selection) -> int:
-    kept = [selection.keeps(place, row) for place, row in enumerate(results.iter_rows())]
-    if results.manifest.complete and len(kept) != results.manifest.frames:
-        raise FewvosError(
-            f"{results.folder} lists {len(kept)} of its {results.manifest.frames} frames. Segment the video again."
-        )
-    return sum(kept)
