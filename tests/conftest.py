@@ -50,7 +50,16 @@ def person():
 
 
 @pytest.fixture(scope="session")
-def person_file(person, tmp_path_factory):
+def rough_person():
+    """The same at a fraction of the cost, for tests that run whole videos and do not look at the outlines."""
+    from fewvos import Segmenter
+    from fewvos.demo import demo_examples
+
+    return Segmenter.fit(demo_examples(), preset="fast", settings={"outline_every": 0, "patches": 256})
+
+
+@pytest.fixture(scope="session")
+def person_file(rough_person, tmp_path_factory):
     path = tmp_path_factory.mktemp("fit") / "person.fewvos"
-    person.save(path)
+    rough_person.save(path)
     return path

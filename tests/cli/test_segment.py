@@ -12,12 +12,12 @@ import time
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 from support import BIKES, CARPHONE, contents, demo_examples, fewvos_process, pictures, write_examples, write_video
 
 from fewvos import ExampleSet, find_results, segment_videos
 from fewvos.cli.app import run
-from fewvos.networks.weights import _hub_file
 
 
 def fewvos(*arguments):
@@ -25,9 +25,9 @@ def fewvos(*arguments):
 
 
 @pytest.fixture(scope="module")
-def whole(person, tmp_path_factory):
+def whole(rough_person, tmp_path_factory):
     out = tmp_path_factory.mktemp("whole")
-    segment_videos(person, CARPHONE, out)
+    segment_videos(rough_person, CARPHONE, out)
     return contents(out)
 
 
@@ -65,8 +65,9 @@ def test_a_full_disk_ctrl_c_and_a_kill_all_end_in_the_results_of_one_run(person_
 
 
 def test_the_order_of_the_videos_does_not_matter(person_file, tmp_path):
-    assert fewvos("segment", person_file, CARPHONE, BIKES, "--out", tmp_path / "a", "--end", 3) == 0
-    assert fewvos("segment", person_file, BIKES, CARPHONE, "--out", tmp_path / "b", "--end", 3) == 0
+    videos = [write_video(tmp_path / video.name, pictures(video, 40, 43)) for video in (CARPHONE, BIKES)]
+    assert fewvos("segment", person_file, *videos, "--out", tmp_path / "a") == 0
+    assert fewvos("segment", person_file, *videos[::-1], "--out", tmp_path / "b") == 0
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     assert [len(video.rows) for video in find_results(tmp_path / "a")] == [3, 3]
 
@@ -119,7 +120,8 @@ def test_cached_weights_need_no_network(person_file, tmp_path, monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", refuse)
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     # Another precision, so that the weights are loaded anew.
-    assert fewvos("segment", person_file, CARPHONE, "--out", tmp_path, "--end", 1, "--precision", "float32") == 0
+    video = write_video(tmp_path / "clip.mp4", pictures()[:1])
+    assert fewvos("segment", person_file, video, "--out", tmp_path, "--precision", "float32") == 0
 
 
 def test_without_a_cache_or_a_network_local_weights_work(person_file, whole, tmp_path):
@@ -130,7 +132,7 @@ def test_without_a_cache_or_a_network_local_weights_work(person_file, whole, tmp
     assert (process.returncode, errors.count("\n")) == (1, 1) and "--weights FOLDER" in errors
     for name in ("facebook/dinov2-small", "facebook/sam2.1-hiera-tiny"):
         (tmp_path / name).mkdir(parents=True)
-        (tmp_path / name / "model.safetensors").symlink_to(_hub_file(name))
+        (tmp_path / name / "model.safetensors").symlink_to(try_to_load_from_cache(name, "model.safetensors"))
     process = fewvos_process(*command, "--weights", tmp_path / "facebook", env=offline)
     assert process.communicate()[1] == ""
     first = f"{CARPHONE.stem}/masks/00000.png"
@@ -163,7 +165,7 @@ def test_fit_reports_draws_and_saves(tmp_path, capsys):
     assert [row["name"] for row in report["examples"] if row["J"] > 0.7] == ["carphone", "mirrored"]
     with Image.open(sheet) as drawn:
         assert drawn.width > example.image.shape[1]
-    assert fewvos("segment", out, CARPHONE, "--out", tmp_path / "out", "--end", 1) == 0
+    assert fewvos("segment", out, folder / "images" / "mirrored.png", "--out", tmp_path / "out") == 0
     assert find_results(tmp_path / "out")[0].manifest.fingerprint == report["fingerprint"]
 
 

@@ -112,6 +112,12 @@ def test_a_row_that_is_still_being_written_is_left_out(results):
     assert len(results.rows) == 6
 
 
+def test_complete_results_that_lack_rows_are_not_passed_off_as_whole(results):
+    (results.folder / "frames.jsonl").write_bytes(results.rows[0].line() + b"\r\n")
+    with pytest.raises(FewvosError, match="1 whole rows for 6 frames"):
+        list(results.iter_rows())
+
+
 def test_a_stem_cannot_lead_out_of_the_folder(results):
     (results.folder / "frames.jsonl").write_bytes(replace(results.rows[0], stem="../../x").line())
     with pytest.raises(FewvosError, match="damaged row"):

@@ -19,6 +19,7 @@ pytest.importorskip("ray")
 @pytest.fixture(scope="module")
 def cluster():
     with on_this_machine_only():
+        os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 (or they starve on a busy machine)
         from ray.cluster_utils import Cluster
 
         nodes = Cluster(initialize_head=True, head_node_args={"include_dashboard": False})
@@ -34,7 +35,7 @@ def descendants():
     return psutil.Process().children(recursive=True)
 
 
-def test_pieces_from_two_nodes_equal_one_process_though_a_worker_is_killed(cluster, person, tmp_path):
+def test_pieces_from_two_nodes_equal_one_process_though_a_worker_is_killed(cluster, rough_person, tmp_path):
     import ray
 
     short = write_video(tmp_path / "short.mp4", pictures()[:40])
@@ -49,13 +50,13 @@ def test_pieces_from_two_nodes_equal_one_process_though_a_worker_is_killed(clust
                 killed.append(worker.pid)
                 return
 
-    workers = RayWorkers(cluster, person, piece_frames=1)
-    spread = segment_videos(person, videos, tmp_path / "ray", workers=workers, on_progress=kill_a_busy_worker)
-    alone = segment_videos(person, videos, tmp_path / "one")
+    workers = RayWorkers(cluster, rough_person, piece_frames=1)
+    spread = segment_videos(rough_person, videos, tmp_path / "ray", workers=workers, on_progress=kill_a_busy_worker)
+    alone = segment_videos(rough_person, videos, tmp_path / "one")
     assert killed and len(ray.nodes()) == 2
     assert [each.status for each in spread] == [each.status for each in alone] == ["done", "failed", "done"]
     assert contents(tmp_path / "ray") == contents(tmp_path / "one")
-    assert segment_videos(person, short, tmp_path / "one", workers=workers)[0].status == "skipped"
+    assert segment_videos(rough_person, short, tmp_path / "one", workers=workers)[0].status == "skipped"
 
 
 def test_calls_come_back_in_order_and_errors_keep_their_words(cluster):

@@ -27,15 +27,16 @@ def test_the_public_names_exist():
 
 
 def test_the_engine_finds_the_man_and_a_part_equals_the_whole(person):
-    whole = list(person.segment(CARPHONE, stop=40))
-    assert [frame.index for frame in whole] == list(range(40))
-    assert whole[30].seconds == pytest.approx(1.001)
+    whole = list(person.segment(CARPHONE, every=3))
+    assert [frame.index for frame in whole] == list(range(0, 120, 3))
+    assert whole[10].seconds == pytest.approx(1.001)
     assert region_similarity(whole[0].labels == 1, demo_examples().examples[0].labels == 1) > 0.7
-    assert same(person.segment(CARPHONE, start=35, stop=38), whole[35:38])
+    assert same(person.segment(CARPHONE, start=104, stop=112, every=3), whole[35:38])
 
 
-def test_a_fit_and_its_file_agree(person, person_file):
-    loaded = Segmenter.fit(person_file)
+def test_a_fit_and_its_file_agree(person, tmp_path):
+    person.save(tmp_path / "person.fewvos")
+    loaded = Segmenter.fit(tmp_path / "person.fewvos")
     assert (loaded.fingerprint, loaded.classes) == (person.fingerprint, ("person",))
     clip = pictures(BIKES, 40, 44)
     assert same(loaded.segment(clip), person.segment(clip))

@@ -62,7 +62,9 @@ class Manifest:
                 "source": Path(record["source"]),
                 "rate": Fraction(record["rate"]),
                 "classes": tuple(record["classes"]),
+                "threshold": float(record["threshold"]),
+                **{name: int(record[name]) for name in ("width", "height", "start", "every", "frames")},
             }
             return cls(**record)
-        except (ValueError, KeyError, TypeError, AttributeError, ZeroDivisionError) as error:
-            raise FewvosError(f"{path} is damaged ({error!r}); delete its folder and segment again.") from error
+        except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
+            raise FewvosError(f"{path} is damaged ({error}); delete its folder and segment again.") from error

@@ -32,7 +32,15 @@ class VideoResults:
 
     def iter_rows(self) -> Iterator[Row]:
         """The rows, without holding them. A row is written after its mask."""
-        return (row for row, _ in read_rows(self.folder / layout.ROWS))
+        count = 0
+        for row, _ in read_rows(self.folder / layout.ROWS):
+            count += 1
+            yield row
+        if self.manifest.complete and count != self.manifest.frames:
+            raise FewvosError(
+                f"{self.folder / layout.ROWS} has {count} whole rows for {self.manifest.frames} frames; "
+                "segment its video again."
+            )
 
     def mask_path(self, row: Row) -> Path:
         return self.folder / layout.MASKS / row.file_name

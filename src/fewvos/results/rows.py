@@ -1,6 +1,8 @@
 """One frame as it is stored: a row of figures and up to two PNG files."""
 
 import json
+import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -64,9 +66,13 @@ def read_rows(path: Path, offset: int = 0) -> Iterator[tuple[Row, int]]:
             if not line.endswith(b"\n"):
                 return
             offset += len(line)
+            if line.isspace():
+                continue
             try:
                 row = Row(**json.loads(line))
-                if "/" in row.stem or Path(row.file_name).name != row.file_name:
+                if type(row.index) is not int or not math.isfinite(row.seconds):
+                    raise ValueError("its index or its time is not a number")
+                if os.path.basename(row.stem) != row.stem:  # noqa: PTH119 (a Path would double the time of a row)
                     raise ValueError("its stem is a path")
             except (ValueError, TypeError) as error:
                 raise FewvosError(f"{path} has a damaged row ({error}); segment its video again.") from error

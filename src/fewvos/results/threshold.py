@@ -20,7 +20,7 @@ def set_threshold(folder: str | os.PathLike[str], threshold: float) -> list[Vide
     check_threshold(threshold)
     if not (found := find_results(folder)):
         raise FewvosError(f"{folder} holds no results; give the --out folder of `fewvos segment`.")
-    return [_changed(results, threshold) if results.manifest.complete else results for results in found]
+    return [_changed(results, float(threshold)) if results.manifest.complete else results for results in found]
 
 
 def _changed(results: VideoResults, threshold: float) -> VideoResults:
@@ -36,8 +36,6 @@ def _changed(results: VideoResults, threshold: float) -> VideoResults:
             for row in results.iter_rows():
                 if row.index >= writer.next_index:
                     writer.add(_at_threshold(results, row, threshold))
-            if writer.frames != results.manifest.frames:
-                raise FewvosError(f"{results.folder} has lost some rows; run the same segment again to mend it.")
             writer.finish()
         return read_results(results.folder, results.name) or results
 

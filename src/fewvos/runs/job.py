@@ -57,7 +57,7 @@ class Job:
             method=plan.fitted.choice.method,
             preset=plan.fitted.choice.preset,
             runtime=plan.runtime,
-            threshold=plan.threshold,
+            threshold=float(plan.threshold),
             start=start,
             stop=self.stop,
             every=plan.every,
