@@ -144,7 +144,6 @@ def test_a_terminal_shows_the_rate_and_the_time_left(simple, tmp_path, monkeypat
     video = shutil.copy(CARPHONE, tmp_path / "[red]clip.mp4")
     ours, theirs = pty.openpty()
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr("fewvos.cli.bars.Bars.wait", lambda self: None)  # keeps the last state of the bar on show
     with os.fdopen(theirs, "w") as terminal, monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", terminal)
         assert fewvos("segment", tmp_path / "a.fewvos", video, "--out", tmp_path / "out", "--end", 8) == 0

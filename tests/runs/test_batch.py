@@ -169,8 +169,6 @@ def test_runs_aimed_at_one_folder_share_the_work(simple, clip, tmp_path):
 def test_a_video_that_another_run_holds_is_left_alone(simple, clip, tmp_path):
     free, cancel = shutil.copy(clip, tmp_path / "free.mp4"), threading.Event()
     with locked(tmp_path / "out" / "clip"):
-        outcomes = segment_videos(
-            simple, [clip, free], tmp_path / "out", cancel=cancel, on_outcome=lambda _: cancel.set()
-        )
+        outcomes = segment_videos(simple, [clip, free], tmp_path / "out", cancel=cancel, on_wait=lambda _: cancel.set())
     assert [outcome.status for outcome in outcomes] == ["stopped", "done"]
     assert contents(tmp_path / "out" / "clip") == {}

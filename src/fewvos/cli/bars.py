@@ -1,58 +1,84 @@
 """Progress bars for a terminal: the video at hand, and all of them."""
 
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from statistics import fmean
+
 from rich import progress as bars
 from rich.console import Console
 from rich.table import Column
-from rich.text import Text
 
 from fewvos.cli.terminal import printable
-from fewvos.runs import Progress
+from fewvos.runs import Progress, Source
 
-_REFRESHES = 4  # a second; drawing takes the time of the frames
+_REFRESHES = 4  # a second; drawing takes its time from the frames
+
+
+@dataclass
+class _Pace:
+    """Averaged from the start, since frames come a chunk at a time. What earlier runs made does not count."""
+
+    made: float = 0
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def rate(self) -> float:
+        return self.made / (time.monotonic() - self.began) if self.made else 0
+
+    def left(self, work: float) -> str:
+        return f", {timedelta(seconds=round(work / self.rate))} left" if self.made else ""
 
 
 class Bars:
-    def __init__(self, videos: int) -> None:
+    def __init__(self, sources: Sequence[Source]) -> None:
+        # A file's size stands for its length, which only opening every video would tell.
+        sizes = {source.name: source.path.stat().st_size for source in sources if source.path.is_file()}
+        usual = fmean(sizes.values()) if sizes else 1
+        self._waiting = {source.name: sizes.get(source.name, usual) for source in sources}
+        self._count, self._total = len(sources), sum(self._waiting.values())
+        self._remaining = self._total
+        self._latest: Progress | None = None
+        self._video_pace, self._pace = _Pace(), _Pace()
         self._display = bars.Progress(
-            bars.TextColumn("{task.description}", markup=False, table_column=Column(max_width=32, no_wrap=True)),
-            bars.BarColumn(),
-            _Count(),
-            bars.TimeRemainingColumn(),
+            bars.TextColumn("{task.description}", markup=False, table_column=Column(max_width=28, no_wrap=True)),
+            bars.BarColumn(bar_width=20),
+            bars.TextColumn("{task.fields[figures]}"),
             console=Console(stderr=True),
             transient=True,
             refresh_per_second=_REFRESHES,
             redirect_stdout=False,
         )
-        self._all = self._display.add_task("All", total=videos, visible=videos > 1, unit="videos")
-        self._video = self._display.add_task("Learning the examples", total=None, unit=None)
-        self._name: str | None = None
+        self._all = self._display.add_task("All", total=self._total, visible=len(sources) > 1, figures="")
+        self._video = self._display.add_task("Learning the examples", total=None, figures="")
         self._display.start()
 
-    def update(self, progress: Progress, ended: int) -> None:
-        if progress.name != self._name:
-            self._name = progress.name
-            self._replace(printable(progress.name), progress.frames, "frames")
-        self._display.update(self._video, completed=progress.frames, total=progress.total)
-        self._display.update(self._all, completed=ended + (progress.frames / progress.total if progress.total else 0))
+    def begin(self) -> None:
+        self._pace = _Pace()
+        self._display.update(self._video, description="Starting")
 
-    def wait(self) -> None:
-        self._name = None
-        self._replace("Waiting for the next video", 0, None)
+    def update(self, now: Progress) -> None:
+        before, self._latest = self._latest, now
+        if before is None or before.name != now.name:
+            before, self._video_pace = now, _Pace()
+        weight = self._waiting[now.name] / now.total if now.total else 0  # of one frame
+        self._video_pace.made += now.frames - before.frames
+        self._pace.made += (now.frames - before.frames) * weight
+        figures = f"{now.frames:,}/{now.total:,} frames" if now.total else f"{now.frames:,} frames"
+        figures += f", {self._video_pace.rate:.1f} a second" if self._video_pace.made else ""
+        figures += self._video_pace.left(now.total - now.frames) if now.total else ""
+        name = printable(now.name)
+        self._display.update(self._video, description=name, completed=now.frames, total=now.total, figures=figures)
+        self._show_all(max(self._remaining - now.frames * weight, 0))
+
+    def end(self, name: str) -> None:
+        self._remaining -= self._waiting.pop(name, 0)
+        self._show_all(max(self._remaining, 0))
 
     def close(self) -> None:
         self._display.stop()
 
-    def _replace(self, description: str, completed: int, unit: str | None) -> None:
-        """A new task, so that frames from an earlier run do not count towards the rate."""
-        self._display.remove_task(self._video)
-        self._video = self._display.add_task(description, total=None, completed=completed, unit=unit, first=completed)
-
-
-class _Count(bars.ProgressColumn):
-    def render(self, task: bars.Task) -> Text:
-        if not (unit := task.fields["unit"]):
-            return Text()
-        count = f"{int(task.completed):,}" + (f"/{int(task.total):,}" if task.total else "") + f" {unit}"
-        if unit == "frames" and task.elapsed and (made := task.completed - task.fields["first"]):
-            count += f", {made / task.elapsed:.1f} a second"  # from the start, since frames come a chunk at a time
-        return Text(count)
+    def _show_all(self, remaining: float) -> None:
+        figures = f"{self._count - len(self._waiting):,}/{self._count:,} videos{self._pace.left(remaining)}"
+        self._display.update(self._all, completed=self._total - remaining, figures=figures)

@@ -29,7 +29,7 @@ class Report:
         self._interrupted = False
         self._outcomes = {each.name: Outcome(each.path, each.name, out / each.name, "stopped") for each in sources}
         self._out, self._began, self._as_json = out, began, as_json
-        self._ended = 0
+        self._sources, self._ended = sources, 0
         self._logged_at = time.monotonic()
         self._bars: Bars | None = None
 
@@ -37,7 +37,7 @@ class Report:
         if sys.stderr.isatty():
             from fewvos.cli.bars import Bars
 
-            self._bars = Bars(len(self._outcomes))
+            self._bars = Bars(self._sources)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
@@ -53,11 +53,11 @@ class Report:
     def fitted(self, segmenter: Segmenter) -> None:
         note_untaught(segmenter)
         if self._bars:
-            self._bars.wait()
+            self._bars.begin()
 
     def progress(self, progress: Progress) -> None:
         if self._bars:
-            self._bars.update(progress, self._ended)
+            self._bars.update(progress)
         elif time.monotonic() > self._logged_at + _LOG_SECONDS:
             self._logged_at = time.monotonic()
             frames = f"frame {progress.frames:,}" + (f" of {progress.total:,}" if progress.total else "")
@@ -72,7 +72,11 @@ class Report:
         if outcome.error:
             print_error(outcome.error)
         if self._bars:
-            self._bars.wait()
+            self._bars.end(outcome.name)
+
+    def wait(self, busy: Sequence[Source]) -> None:
+        others = f" and {len(busy) - 1:,} more" if len(busy) > 1 else ""
+        print(f"Waiting for another run, which is writing {printable(busy[0].name)}{others}.", file=sys.stderr)
 
     def conclude(self) -> None:
         """Print the summary, and end the command unless every video is complete."""

@@ -108,6 +108,7 @@ def segment(
                 workers=workers,
                 on_progress=report.progress,
                 on_outcome=report.outcome,
+                on_wait=report.wait,
             )
     except (FewvosError, OSError) as error:
         if as_json:

@@ -21,7 +21,7 @@ from fewvos.runs.workers import ThisProcess, Workers, written_behind
 from fewvos.segmenter import Segmenter
 from fewvos.segmenter.options import Place
 
-_POLL_SECONDS = 0.25  # between looks at a video that another run holds
+_POLL_SECONDS = 1  # between looks at a video that another run holds
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
@@ -38,12 +38,13 @@ def segment_videos(
     workers: Workers | None = None,
     on_progress: Callable[[Progress], object] = lambda _: None,
     on_outcome: Callable[[Outcome], object] = lambda _: None,
+    on_wait: Callable[[list[Source]], object] = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> list[Outcome]:
     """Write each video's results under `out`, and return an outcome for each. One bad video does not stop the rest.
 
     `start` and `stop` are frame numbers or times. A video that another run is writing is left until last, and then
-    waited for. `on_progress` is called from the thread that writes.
+    waited for, after a call of `on_wait`. `on_progress` is called from the thread that writes.
     """
     check_moments(start, stop, every)
     check_threshold(threshold)
@@ -55,7 +56,8 @@ def segment_videos(
         Path(out), segmenter.fitted, workers.runtime, segmenter.lookahead, start, stop, every, threshold, overwrite
     )
     run = _Run(plan, workers, on_progress, on_outcome, cancel or threading.Event())
-    busy = run.take(sources)
+    if busy := run.take(sources):
+        on_wait(busy)
     while busy and not run.cancel.wait(_POLL_SECONDS):
         busy = run.take(busy)
     return [
