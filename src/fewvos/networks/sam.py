@@ -7,6 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 
 from fewvos.networks.hiera import Hiera, Pyramid
@@ -19,6 +20,7 @@ from fewvos.records import Picture
 
 SAM = "facebook/sam2.1-hiera-tiny"
 SIDE = 672  # a whole number of attention windows, at under half the cost of the 1024 px that it was trained at
+_SURE = 32  # logits beyond this are outside what the mask prompt was trained on
 
 Point = tuple[float, float, bool]  # x and y in pixels, and whether it is on the object
 
@@ -34,25 +36,51 @@ class SamEmbedding:
         return cv2.resize(logits, (self.width, self.height)) > 0
 
 
+class MaskPrompt:
+    """An earlier answer's logits [h, w] as what they add to the coarse features, [h/4, w/4, C], in place of no mask."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.runtime = weights.runtime
+        layers = weights / "prompt_encoder.mask_embed"
+        self.halvings = [(layers.dense(f"conv{number}"), layers.norm(f"layer_norm{number}")) for number in (1, 2)]
+        self.widen = layers.dense("conv3")
+        self.no_mask = weights.placed(weights["prompt_encoder.no_mask_embed.weight"])
+
+    def __call__(self, logits: NDArray[np.float32]) -> torch.Tensor:
+        x = torch.from_numpy(logits).clamp(-_SURE, _SURE).to(self.runtime.device, self.runtime.dtype)[..., None]
+        for dense, norm in self.halvings:  # 2x2 convolutions of stride 2
+            x = F.gelu(norm(dense(x.unfold(0, 2, 2).unfold(1, 2, 2).flatten(2).contiguous())))
+        return self.widen(x) - self.no_mask
+
+
 class Sam:
     def __init__(self, weights: Weights) -> None:
         self.encoder, self.decoder = Hiera(weights), SamDecoder(weights)
+        self.mask_prompt = MaskPrompt(weights)
 
     def embed(self, picture: Picture) -> SamEmbedding:
         return SamEmbedding(self.encoder(torch.from_numpy(resized(picture, SIDE, SIDE))[None]), *picture.shape[:2])
 
     def candidates(
-        self, embedding: SamEmbedding, *, points: Sequence[Point] = (), box: Sequence[float] | None = None
+        self,
+        embedding: SamEmbedding,
+        *,
+        points: Sequence[Point] = (),
+        box: Sequence[float] | None = None,
+        earlier: NDArray[np.float32] | None = None,
     ) -> NDArray[np.float32]:
         """The logits [4, h, w] of each reading of these points and this box (x0, y0, x1, y1), the best rated first.
 
-        That order beats always taking the mask that SAM keeps for unambiguous prompts, by 1.6 J on loose boxes.
+        `earlier` is the reading that the last point corrects. Without it, a further click often undoes a good mask.
         """
         prompt = [(box[0], box[1], Mark.TOP_LEFT), (box[2], box[3], Mark.BOTTOM_RIGHT)] if box is not None else []
         prompt += [(x, y, Mark(int(inside))) for x, y, inside in points]
         table = torch.tensor([[*prompt, (0, 0, Mark.NOTHING)]], dtype=torch.float32)
         size = torch.tensor([embedding.width, embedding.height])
-        logits, quality = self.decoder(embedding.pyramid, table[..., :2] / size, table[..., 2].long())
+        pyramid = embedding.pyramid
+        if earlier is not None:
+            pyramid = pyramid._replace(coarse=pyramid.coarse + self.mask_prompt(earlier))
+        logits, quality = self.decoder(pyramid, table[..., :2] / size, table[..., 2].long())
         return logits[0, quality[0].argsort(descending=True)].cpu().numpy()
 
     def outline(
