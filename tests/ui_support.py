@@ -1,13 +1,58 @@
-"""A real `fewvos ui` in a process of its own, and a page of it in real Chromium."""
+"""Using `fewvos ui` as its page does, and as a person does in real Chromium."""
 
 import shutil
+import time
 
 import httpx
 from playwright.sync_api import expect
 from support import fewvos_process
 
+from fewvos.ui.rle import from_runs, to_runs
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_MS = 90_000  # a busy machine is no failure
+
+
+class Api:
+    def __init__(self, client, workspace):
+        self.client, self.workspace = client, workspace
+
+    def get(self, path, **query):
+        response = self.client.get(f"/api/{path}", params=query)
+        assert response.is_success, response.text
+        return response.json() if "json" in response.headers["content-type"] else response.content
+
+    def post(self, path, **body):
+        response = self.client.post(f"/api/{path}", json=body)
+        assert response.is_success, response.text
+        return response.json()
+
+    def refusal(self, method, path, **request):
+        response = self.client.request(method, f"/api/{path}", **request)
+        assert response.status_code == 400, response.text
+        return response.json()["message"]
+
+    def project(self, until=lambda project: not project["opening"]):
+        for _ in range(PATIENCE_MS // 20):
+            if until(project := self.get("project")):
+                return project
+            time.sleep(0.02)
+        raise AssertionError(project)
+
+    def finished_job(self):
+        return self.project(lambda project: project["job"]["state"] != "running")["job"]
+
+    def labels(self, **subject):
+        answer = self.get("labels", **subject)
+        return from_runs(answer["runs"], answer["height"], answer["width"])
+
+    def strokes(self, labels, classes=("person",), speaks_for=(1,), **subject):
+        runs = None if labels is None else to_runs(labels)
+        key = self.workspace.places.key
+        return {"folder": key, "subject": subject, "classes": classes, "runs": runs, "speaks_for": speaks_for}
+
+    def draw(self, *arguments, **subject):
+        self.post("drawing", **self.strokes(*arguments, **subject))
 
 
 class Server:
@@ -19,7 +64,8 @@ class Server:
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
 
 def launch(playwright):

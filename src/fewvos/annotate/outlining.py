@@ -3,23 +3,27 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fewvos.metrics import Mask, region_similarity
 from fewvos.records import Labels, Picture
 
 if TYPE_CHECKING:
-    from fewvos.networks.sam import Sam, SamEmbedding
+    from fewvos.networks.sam import Point, Sam, SamEmbedding
 
-Mask = NDArray[np.bool_]  # [H, W]
-Point = tuple[float, float, bool]  # x, y, and whether it is on the object
 Effect = Literal["add", "replace", "remove"]
+Logits = NDArray[np.float32]
+Value = TypeVar("Value")
 
 _KEPT_EMBEDDINGS = 8  # enough to step a few frames and back
+MOST_CLICKS = 100  # on one object
+_KEPT_STEPS = MOST_CLICKS + 1  # so that a further click, or one undone, costs one step
 _SPECK_SHARE = 0.01  # of the object: SAM leaves islands and pinholes this small, which nobody means
+_SAME_SHAPE = 0.9  # J above which two of SAM's readings look alike
 _SAME_OBJECT_SHARE = 0.5  # a part that an outline covers this much of is the same object
 
 
@@ -29,6 +33,7 @@ class Outliner:
     def __init__(self, device: str | None = None, precision: str | None = None, weights: str | None = None) -> None:
         self._choice = device, precision, weights
         self._embeddings: OrderedDict[Hashable, SamEmbedding] = OrderedDict()
+        self._readings: OrderedDict[Hashable, list[Logits]] = OrderedDict()
         self._lock = threading.Lock()
         self._wanted: Hashable = None
 
@@ -47,10 +52,7 @@ class Outliner:
     def _embedding(self, key: Hashable, picture: Callable[[], Picture]) -> "SamEmbedding":
         if key not in self._embeddings:
             self._embeddings[key] = self._sam().embed(picture())
-            if len(self._embeddings) > _KEPT_EMBEDDINGS:
-                self._embeddings.popitem(last=False)
-        self._embeddings.move_to_end(key)
-        return self._embeddings[key]
+        return _latest(self._embeddings, key, _KEPT_EMBEDDINGS)
 
     def prepare(self, key: Hashable, picture: Callable[[], Picture]) -> None:
         """Embed a picture ahead of its first click, unless another has been asked for by the time SAM is free."""
@@ -60,13 +62,49 @@ class Outliner:
                 self._embedding(key, picture)
 
     def outline(
-        self, key: Hashable, picture: Callable[[], Picture], points: Sequence[Point], box: Sequence[float] | None = None
-    ) -> Mask:
-        """The object at these points and in this box (x0, y0, x1, y1) of the picture that `key` stands for."""
+        self,
+        key: Hashable,
+        picture: Callable[[], Picture],
+        points: Sequence["Point"],
+        box: Sequence[float] | None = None,
+        choices: Sequence[int] = (),
+    ) -> tuple[Mask, int]:
+        """The object in this box (x0, y0, x1, y1) and at these points of the picture that `key` stands for.
+
+        The box and each point are a step, which refines the step before. A step may mean a part or the whole:
+        `choices` counts round SAM's readings of each, and the number of readings of the last comes back too.
+        """
         self._wanted = key
         with self._lock:
-            mask = self._sam().outline(self._embedding(key, picture), points=points, box=box)
-        return without_specks(mask, points)
+            embedding = self._embedding(key, picture)
+            logits = None
+            way: Hashable = key, tuple(box or ())
+            for step, used in enumerate(range(0 if box else 1, len(points) + 1)):
+                way = (way, tuple(points[:used]))
+                if way not in self._readings:
+                    candidates = self._sam().candidates(embedding, points=points[:used], box=box, earlier=logits)
+                    self._readings[way] = _distinct(candidates)
+                readings = _latest(self._readings, way, _KEPT_STEPS)
+                choice = choices[step] % len(readings) if step < len(choices) else 0
+                logits, way = readings[choice], (way, choice)
+        assert logits is not None, "there is neither a box nor a point"
+        return without_specks(embedding.mask(logits), points), len(readings)
+
+
+def _latest(kept: OrderedDict[Hashable, Value], key: Hashable, room: int) -> Value:
+    """Look up a key, and let go of the one that was used longest ago if there is no room."""
+    kept.move_to_end(key)
+    if len(kept) > room:
+        kept.popitem(last=False)
+    return kept[key]
+
+
+def _distinct(candidates: Logits) -> list[Logits]:
+    distinct = [candidates[0]]
+    for logits in candidates[1:]:
+        if logits.max() > 0 and all(region_similarity(logits > 0, each > 0) < _SAME_SHAPE for each in distinct):
+            distinct.append(logits)
+    return distinct
 
 
 def _parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -75,11 +113,11 @@ def _parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     return np.asarray(parts, np.int32), np.asarray(statistics[:, cv2.CC_STAT_AREA], np.int32)
 
 
-def _pixel(point: Point, shape: tuple[int, ...]) -> tuple[int, int]:
+def _pixel(point: "Point", shape: tuple[int, ...]) -> tuple[int, int]:
     return min(max(int(point[1]), 0), shape[0] - 1), min(max(int(point[0]), 0), shape[1] - 1)
 
 
-def without_specks(mask: Mask, points: Sequence[Point] = ()) -> Mask:
+def without_specks(mask: Mask, points: Sequence["Point"] = ()) -> Mask:
     """Drop tiny islands and fill tiny holes, but for those that were clicked on."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
@@ -99,7 +137,7 @@ def without_specks(mask: Mask, points: Sequence[Point] = ()) -> Mask:
     return cleaned
 
 
-def with_object(labels: Labels, mask: Mask, label: int, effect: Effect, points: Sequence[Point] = ()) -> Labels:
+def with_object(labels: Labels, mask: Mask, label: int, effect: Effect, points: Sequence["Point"] = ()) -> Labels:
     """Add an outlined object to the labels, let it replace a rougher outline of itself, or remove it."""
     result = labels.copy()
     if effect != "add" and (own := labels == label).any():

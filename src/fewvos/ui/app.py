@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from fewvos.errors import FewvosError
 from fewvos.formats.documents import clean_name
 from fewvos.ui import messages, overview, sheets, uploads
-from fewvos.ui.frames import as_jpeg
+from fewvos.ui.frames import as_jpeg, filmstrip, key_frames
 from fewvos.ui.guard import Guard
 from fewvos.ui.places import as_text, explained
 from fewvos.ui.workspace import Workspace
@@ -57,6 +57,11 @@ def timeline(work: Work, video: str) -> Response:
     return JSONResponse(overview.timeline(work, work.library.clip(video)))
 
 
+@api.get("/keys")
+def keys(work: Work, video: str) -> Response:
+    return JSONResponse(key_frames(work.library.clip(video)))
+
+
 @api.get("/suggestions")
 def suggestions(work: Work) -> Response:
     return JSONResponse(overview.suggestions(work))
@@ -69,7 +74,17 @@ def picture(work: Work, query: Annotated[messages.PictureQuery, Query()]) -> Res
 
 @api.get("/thumbnail")
 def thumbnail(work: Work, query: Annotated[messages.ThumbnailQuery, Query()]) -> Response:
-    return Response(sheets.thumbnail_of(work, sheets.sheet_of(work, query), query.masks), media_type="image/jpeg")
+    return _lasting(sheets.thumbnail_of(work, sheets.sheet_of(work, query), query.masks))
+
+
+@api.get("/filmstrip")
+def film(work: Work, video: str, stills: Annotated[int, Query(ge=1, le=32)]) -> Response:
+    return _lasting(filmstrip(work.library.clip(video), stills))
+
+
+def _lasting(jpeg: bytes) -> Response:
+    """The page puts the content's version in these addresses."""
+    return Response(jpeg, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 
 @api.get("/labels")
@@ -89,7 +104,7 @@ def prepare(work: Work, subject: messages.Subject) -> Answer:
 
 @api.post("/outline")
 def outline(work: Work, prompt: messages.Prompt) -> Response:
-    return JSONResponse({"runs": sheets.outline(work, prompt)})
+    return JSONResponse(sheets.outline(work, prompt))
 
 
 @api.post("/drawing")

@@ -26,6 +26,7 @@ class _Reader:
         self._video = open_video(clip.source.path)
         with suppress(FewvosError):  # a damaged video shows up to the damage, and then says what is wrong
             clip.frames = self._video.count_frames()
+        self.keys = self._video.key_frames()
         self._room = max(_LEAST_KEPT, _KEPT_BYTES // (3 * clip.width * clip.height))
         self._kept: OrderedDict[int, Picture] = OrderedDict()
         self._decoded = self._asked = -1
@@ -55,10 +56,18 @@ _opening = threading.Lock()
 _reader = lru_cache(maxsize=2)(_Reader)
 
 
-def frame_of(clip: Clip, index: int) -> Picture:
+def _opened(clip: Clip) -> _Reader:
     with _opening:
-        reader = _reader(clip)
-    return reader.picture(index)
+        return _reader(clip)
+
+
+def frame_of(clip: Clip, index: int) -> Picture:
+    return _opened(clip).picture(index)
+
+
+def key_frames(clip: Clip) -> list[int]:
+    """The frames that are quickest to show."""
+    return _opened(clip).keys
 
 
 def shrunk(picture: Picture, side: int) -> Picture:
@@ -78,6 +87,22 @@ def as_jpeg(picture: Picture, side: int) -> bytes:
 def small_frame(clip: Clip, index: int) -> Picture:
     """It has a decoder of its own, which leaves the one that is playing where it is."""
     return shrunk(open_video(clip.source.path).frame_at(index).image, _THUMBNAIL_SIDE)
+
+
+@lru_cache(maxsize=64)
+def filmstrip(clip: Clip, stills: int) -> bytes:
+    """Small frames side by side, one from the middle of each part of the video. A damaged part stays black."""
+    video = open_video(clip.source.path)
+    black = np.zeros_like(small_frame(clip, 0))
+    strip, keys, part = [black] * stills, video.key_frames(), clip.frames / stills
+    with suppress(FewvosError):
+        for still in range(stills):
+            middle = int((still + 0.5) * part)
+            key = min(keys, key=lambda key: abs(key - middle), default=middle)
+            strip[still] = shrunk(
+                video.frame_at(key if abs(key - middle) < part / 4 else middle).image, _THUMBNAIL_SIDE
+            )
+    return as_jpeg(np.hstack(strip), stills * _THUMBNAIL_SIDE)
 
 
 def thumbnail(picture: Picture, labels: Labels | None) -> bytes:

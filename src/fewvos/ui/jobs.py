@@ -115,7 +115,7 @@ class Jobs:
             if (job := self.running) and self._worker:
                 job.cancelled = True
                 self._worker[1].send(CANCEL)
-                timer = threading.Timer(_GRACE_SECONDS, lambda: self.running is job and self.close())
+                timer = threading.Timer(_GRACE_SECONDS, lambda: self.close() if self.running is job else None)
                 timer.daemon = True
                 timer.start()
 

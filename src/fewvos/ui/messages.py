@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from fewvos.annotate.outlining import Effect
+from fewvos.annotate.outlining import MOST_CLICKS, Effect
 from fewvos.methods.protocol import Preset
 from fewvos.records import MAX_CLASSES
 
@@ -37,7 +37,8 @@ class Prompt(BaseModel):
     runs: list[int]  # the labels that the object goes into
     label: Label
     effect: Effect
-    points: list[tuple[Coordinate, Coordinate, bool]] = Field([], max_length=200)
+    choices: list[int] = []  # which of SAM's readings was taken, after the box and after each point
+    points: list[tuple[Coordinate, Coordinate, bool]] = Field([], max_length=MOST_CLICKS)
     box: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
 
 

@@ -1,5 +1,6 @@
 """The folder's state as the page lists it."""
 
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from fewvos.ui.workspace import Workspace
 
 _TIMELINE_BINS = 1000  # about one for each pixel
 _MOST_SUGGESTIONS = 30
+_SUGGESTING_SECONDS = 2
 
 
 def project(workspace: Workspace) -> dict[str, Any]:
@@ -77,8 +79,11 @@ def _examples(workspace: Workspace) -> list[dict[str, Any]]:
         }
         for name, drawing in drawn.items()
     ]
-    waiting = [name for name in waiting_photos(workspace.places) if name not in drawn]
-    return examples + [{"name": name, "drawn": False, "labels": [], "version": ""} for name in waiting]
+    return examples + [
+        {"name": name, "drawn": False, "labels": [], "version": str(photo.stat().st_mtime_ns)}
+        for name, photo in waiting_photos(workspace.places).items()
+        if name not in drawn
+    ]
 
 
 def timeline(workspace: Workspace, clip: Clip) -> dict[str, Any]:
@@ -88,16 +93,20 @@ def timeline(workspace: Workspace, clip: Clip) -> dict[str, Any]:
     return {"video": clip.name, "edges": [], "presence": {}}
 
 
-def suggestions(workspace: Workspace) -> list[dict[str, Any]]:
-    found = []
+def suggestions(workspace: Workspace) -> dict[str, Any]:
+    """Reading the masks of hundreds of videos takes a while, so the list may be partial: the page then asks again."""
+    found, complete, deadline = [], True, time.monotonic() + _SUGGESTING_SECONDS
     for clip in workspace.library.clips:
+        if not (complete := time.monotonic() < deadline):
+            break
         with suppress(FewvosError, OSError):  # the list of videos says what is wrong with it
             results = workspace.predictions.standing(clip)
             if results and results.manifest.complete:
                 version = workspace.predictions.version(results)
                 found += [(each, clip.name, version) for each in workspace.predictions.suggestions(results)]
     found.sort(key=lambda entry: -entry[0].worth)
-    return [
+    frames = [
         {"video": video, "frame": suggestion.frame, "reason": suggestion.reason, "version": version}
         for suggestion, video, version in found[:_MOST_SUGGESTIONS]
     ]
+    return {"frames": frames, "complete": complete}

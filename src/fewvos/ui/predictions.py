@@ -106,8 +106,8 @@ class Predictions:
             followed = self._followed.pop(path, None)
             if not followed or followed.mark != mark or followed.offset > status.st_size:
                 followed = _Followed(mark)
-            for row, followed.offset in read_rows(path, followed.offset):
-                followed.rows[row.index] = row
+            for row, end in read_rows(path, followed.offset):
+                followed.rows[row.index], followed.offset = row, end
             self._followed[path] = followed
             if len(self._followed) > _FOLLOWED_VIDEOS:
                 self._followed.popitem(last=False)
@@ -140,7 +140,10 @@ class Predictions:
         known = self._suggested.get(results.folder)
         if not known or (known[0] != mark and not _is_amended(results)):
             count = min(_MOST_SUGGESTIONS, 3 + manifest.frames // _FRAMES_PER_SUGGESTION)
-            known = self._suggested[results.folder] = mark, suggest_frames(results.rows, manifest.threshold, count)
+            known = self._suggested[results.folder] = (
+                mark,
+                suggest_frames(results.rows, results.labels, manifest.threshold, count),
+            )
         return known[1]
 
     def stamp_corrections(self, clip: Clip, changed: Collection[int] | None = None) -> None:

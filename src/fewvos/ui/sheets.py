@@ -11,7 +11,7 @@ from fewvos.errors import FewvosError
 from fewvos.formats.notes import Note
 from fewvos.media.images import opened, read_picture
 from fewvos.media.source import no_such_frame
-from fewvos.records import VOID, Picture
+from fewvos.records import VOID, Labels, Picture
 from fewvos.ui import frames
 from fewvos.ui.drawings import Drawing, renumbering, spoken_after
 from fewvos.ui.library import Clip
@@ -77,16 +77,25 @@ def labels_of(workspace: Workspace, sheet: Sheet) -> dict[str, Any]:
 def thumbnail_of(workspace: Workspace, sheet: Sheet, with_masks: bool) -> bytes:
     labels = from_runs(labels_of(workspace, sheet)["runs"], sheet.height, sheet.width) if with_masks else None
     picture = frames.small_frame(sheet.clip, sheet.frame) if sheet.clip else sheet.picture()
-    return frames.thumbnail(picture, None if labels is None else np.where(labels == VOID, 0, labels))
+    return frames.thumbnail(picture, None if labels is None else _marked(labels))
 
 
-def outline(workspace: Workspace, prompt: Prompt) -> list[int]:
+def _marked(labels: Labels) -> Labels:
+    """A picture with only look-alikes is void but for them: show them, in the void's grey."""
+    return (
+        np.where(labels, 0, VOID).astype(np.uint8)
+        if labels.max() == VOID and not labels[labels != VOID].any()
+        else labels
+    )
+
+
+def outline(workspace: Workspace, prompt: Prompt) -> dict[str, Any]:
     if not prompt.points and not prompt.box:
         raise FewvosError("There is nothing to outline. Click on the object, or drag a box around it.")
     sheet = sheet_of(workspace, prompt.subject)
     labels = from_runs(prompt.runs, sheet.height, sheet.width)
-    mask = workspace.outliner.outline(sheet.key, sheet.picture, prompt.points, prompt.box)
-    return to_runs(with_object(labels, mask, prompt.label, prompt.effect, prompt.points))
+    mask, shapes = workspace.outliner.outline(sheet.key, sheet.picture, prompt.points, prompt.box, prompt.choices)
+    return {"runs": to_runs(with_object(labels, mask, prompt.label, prompt.effect, prompt.points)), "shapes": shapes}
 
 
 def save(workspace: Workspace, strokes: Strokes) -> None:

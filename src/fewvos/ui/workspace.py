@@ -120,6 +120,6 @@ def _claimed(places: Places) -> FileLock:
         raise FewvosError(f"Another `fewvos ui` has {places.work} open. Use its page, or stop it first.") from None
     except OSError as error:
         raise FewvosError(
-            f"Nothing can be saved in {places.work} ({error.strerror}). Pass --save-in with a folder that can be written."
+            f"Nothing can be saved in {places.work} ({error.strerror}). Pass --save-in with another folder."
         ) from error
     return claim

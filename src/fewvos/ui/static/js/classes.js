@@ -37,8 +37,8 @@ async function changeClasses(path, json) {
 }
 
 async function remove(name, label) {
-  const drawn = state.project.examples.filter(({ labels }) => labels.includes(label)).length;
-  const text = `It is drawn in ${plural(drawn, "example")}. A copy of the examples as they are now goes to .fewvos/removed.`;
+  const drawn = state.project.examples.filter((example) => example.speaks_for?.includes(label)).length;
+  const text = `It is part of ${plural(drawn, "example")}. A copy of the examples as they are now goes to .fewvos/removed.`;
   if (drawn && !(await confirmed(`Remove “${name}”?`, text, "Remove"))) return;
   await changeClasses("classes/remove", { name });
   forgetHistories(); // they hold the labels' old numbers
@@ -70,7 +70,9 @@ function renameField(name) {
 
 function inThisFrame(label, present) {
   const { sheet } = state;
-  if (sheet?.source === "predicted" && label in sheet.presence) return `${Math.round(sheet.presence[label] * 100)}% present`;
+  if (sheet?.source === "predicted") {
+    return sheet.speaksFor.includes(label) ? `${Math.round(sheet.presence[label] * 100)}% present` : "not looked for";
+  }
   if (sheet?.source !== "drawn") return "";
   if (!sheet.speaksFor.includes(label)) return "not labelled";
   if (onlyLookalikes(sheet)) return "look-alike";

@@ -24,20 +24,27 @@ export function iconButton(name, label, onclick, extra = "") {
 
 export const emptyNote = (title, text) => el("li.empty", {}, el("b", {}, title), text);
 
-const shown = new WeakMap();
+const HANDLERS = ["onclick", "onblur", "onkeydown"];
 
-/** Fill a container, keeping the children that did not change: they may be hovered, focused or half clicked. */
+/** Make a container's children like these, keeping the elements that are there: they may be focused or half clicked. */
 export function fill(container, children) {
   const wanted = children.filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
-  const before = shown.get(container) ?? [];
-  const now = wanted.map((node, place) => {
-    const looks = node.outerHTML ?? node.data;
-    return before[place]?.looks === looks && before[place].node.parentNode ? before[place] : { looks, node };
-  });
-  const kept = new Set(now.map(({ node }) => node));
-  for (const node of [...container.childNodes]) if (!kept.has(node)) node.remove();
-  now.forEach(({ node }, place) => node.parentNode || container.insertBefore(node, container.childNodes[place] ?? null));
-  shown.set(container, now);
+  const present = [...container.childNodes];
+  for (const node of present.slice(wanted.length)) node.remove();
+  wanted.forEach((node, place) => (present[place] ? morph(present[place], node) : container.append(node)));
+}
+
+function morph(node, wanted) {
+  if (node.nodeName !== wanted.nodeName) return node.replaceWith(wanted);
+  if (node instanceof Text) return node.data === wanted.data || (node.data = wanted.data);
+  for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of wanted.attributes) {
+    if (node.getAttribute(name) === value) continue;
+    if (name === "style") node.style.cssText = value; // the page's security policy forbids the attribute
+    else node.setAttribute(name, value);
+  }
+  for (const handler of HANDLERS) node[handler] = wanted[handler];
+  fill(node, [...wanted.childNodes]);
 }
 
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

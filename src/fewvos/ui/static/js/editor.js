@@ -47,11 +47,11 @@ function apply(sheet, version) {
   save(sheet.subject, version.source === "drawn" ? version.runs : null, version.speaksFor);
 }
 
-function commit(sheet, label, runs, object = null) {
+function commit(sheet, label, runs, { object = null, spoken = sheet.speaksFor } = {}) {
   const history = historyOf(sheet);
   history.undo = [...history.undo.slice(1 - UNDO_STEPS), snapshot(sheet)];
   history.redo = [];
-  apply(sheet, { runs, object, source: "drawn", speaksFor: [...new Set([...sheet.speaksFor, label])] });
+  apply(sheet, { runs, object, source: "drawn", speaksFor: [...new Set([...spoken, label])] });
 }
 
 function travel(from, to) {
@@ -74,11 +74,23 @@ export function select({ point, box }) {
     const continued = !box && sheet.object?.label === label && sheet.object;
     if (!continued && point && !point[2]) return removeObject(sheet, label, { point });
     // Outlining an object that the model got roughly right takes the place of the model's outline.
-    const effect = sheet.source === "predicted" ? "replace" : "add";
-    const begun = continued || { label, effect, runs: drawable(sheet), points: [], box };
-    const object = { ...begun, points: point ? [...begun.points, point] : [] };
-    commit(sheet, label, await outline(sheet, object), object);
+    const effect = (historyOf(sheet).undo[0] ?? sheet).source === "predicted" ? "replace" : "add";
+    const begun = continued || { label, effect, runs: drawable(sheet), points: [], choices: [], box };
+    await propose(sheet, { ...begun, points: point ? [...begun.points, point] : [], choices: [...begun.choices, 0] });
   });
+}
+
+/** A click may mean a part or the whole: take SAM's next reading of the same clicks. */
+export function otherShape() {
+  enqueue((sheet) => {
+    const { object } = sheet;
+    return object && propose(sheet, { ...object, choices: object.choices.with(-1, object.choices.at(-1) + 1) });
+  });
+}
+
+async function propose(sheet, object) {
+  const { runs, shapes } = await post("outline", { subject: sheet.subject, ...object });
+  commit(sheet, object.label, runs, { object: { ...object, shapes } });
 }
 
 async function removeObject(sheet, label, { point, box }) {
@@ -89,7 +101,8 @@ async function removeObject(sheet, label, { point, box }) {
     return notify(`Kept as not “${className(label)}”, like all that is unmarked in this picture.`);
   }
   const runs = spokenFor ? sheet.runs : [VOID, sheet.width * sheet.height];
-  commit(sheet, label, await outline(sheet, { ...prompt, label: 0, effect: "add", runs }));
+  const spoken = spokenFor ? sheet.speaksFor : []; // a look-alike of one class may well be another
+  commit(sheet, label, await outline(sheet, { ...prompt, label: 0, effect: "add", runs }), { spoken });
 }
 
 export const reject = (prompt) => enqueue((sheet, label) => removeObject(sheet, label, prompt));

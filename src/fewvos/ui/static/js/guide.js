@@ -39,12 +39,17 @@ function hint() {
     const doing = tool === "brush" ? `Drag to paint ${name}.` : "Drag to erase.";
     return [title(doing), key("["), " ", key("]"), " change the size. Scroll to zoom, ", key("Alt"), "-drag to pan."];
   }
-  if (sheet?.object) return [title("Refine:"), "click to add, ", key("Shift"), "-click to take away, ", key("Enter"), " for the next object."];
+  if (sheet?.object) {
+    return [title("Refine:"), "click to add, ", key("Shift"), "-click to take away, ", key("Enter"), " for the next object."];
+  }
   if (sheet?.source === "predicted") {
     return [title("Wrong?"), "Click what is missed, ", key("Shift"), "-click what should go. ", key("N"), " goes to the next frame to check."];
   }
+  if (sheet?.source === "drawn" && corrected()) {
+    return [title("Kept for good."), key("N"), " goes to the next frame to check. Run again, and the other frames learn from it."];
+  }
   if (sheet?.source === "drawn") return [title(`Mark every ${name} in this picture.`), "Then run, or teach it another frame."];
-  return [title(`Click on a ${name}`), "or drag a box around it. One to five examples are enough to start."];
+  return [title(`Click on any ${name}`), "or drag a box around it. One to five examples are enough to start."];
 }
 
 function show() {

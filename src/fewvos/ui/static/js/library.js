@@ -51,7 +51,7 @@ function exampleTile(example) {
   const title = example.video ? `${example.video}, frame ${example.frame}` : example.name;
   const negative = example.drawn ? `not ${example.speaks_for.map((label) => className(label)).join(", ")}` : "Not drawn yet";
   const dots = example.labels.slice(0, 4).map((label) => el("i.dot", { colour: colourOf(label) }));
-  const caption = example.labels.length ? [...dots, example.labels.length === 1 && className(example.labels[0])] : negative;
+  const caption = example.labels.length ? [...dots, example.labels.length === 1 ? className(example.labels[0]) : `${example.labels.length} classes`] : negative;
   return el("li", {},
     el("button.card", { "aria-current": keyOf(subject) === keyOf(state.target), title, onclick: () => go(subject) },
       thumbnail({ ...subject, masks: true }, example.version), el("small.clip.muted", {}, caption)),
@@ -78,12 +78,13 @@ function show() {
 async function addFiles(files, kindOf) {
   let last = null;
   for (const file of files) {
-    if (kindOf(file) === "videos") notify(`Copying ${file.name}…`);
+    const notice = notify(`Copying ${file.name}…`);
     try {
       last = await (await request("POST", `${kindOf(file)}/add`, { query: { name: file.name }, body: file })).json();
     } catch (error) {
       complain(error.message);
     }
+    notice.remove();
   }
   await refresh();
   if (last) go(last);

@@ -130,4 +130,5 @@ export function mountNavigation() {
   const remembered = video ? { video, frame: Number(frame) || 0 } : { example };
   if (exists(remembered)) go(remembered);
   watch(["project"], followProject);
+  watch(["unsaved"], refreshLabels);
 }

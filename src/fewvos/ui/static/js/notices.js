@@ -15,9 +15,12 @@ function show(text, kind, symbol) {
   return toast;
 }
 
+/** A notice goes by itself, or when the next one comes. */
 export function notify(text) {
+  $("toasts").querySelector(".toast:not(.error)")?.remove();
   const toast = show(text, "", null);
   setTimeout(() => toast.remove(), NOTICE_MS);
+  return toast;
 }
 
 /** An error stays until it is dismissed. */

@@ -1,30 +1,36 @@
 // Keeps the page's copy of the folder's state fresh.
 
-import { get, post } from "./api.js";
+import { get, post, Unreachable } from "./api.js";
 import { complain } from "./notices.js";
 import { jobRunning, state, update } from "./store.js";
 
 const BUSY_POLL_MS = 400;
 const IDLE_POLL_MS = 2000;
+const REST = 8; // times as long as the answer took: a large folder must not keep the server from the clicks
+const LONGEST_REST_MS = 5000;
 let asked = 0;
 let answered = 0;
 let timer;
+let trouble = null;
 
 export async function refresh() {
   const turn = ++asked;
+  const began = performance.now();
   try {
     const project = await get("project");
     if (turn < answered) return;
     answered = turn;
+    trouble?.remove();
+    trouble = null;
     if (state.project && project.key !== state.project.key) return location.replace(location.pathname);
     if (!state.online || JSON.stringify(project) !== JSON.stringify(state.project)) update({ project, online: true });
   } catch (error) {
-    if (state.online) complain(error.message).classList.add("offline");
-    update({ online: false });
+    trouble ??= complain(error.message);
+    update({ online: !(error instanceof Unreachable) });
   } finally {
-    if (state.online) for (const toast of document.querySelectorAll(".toast.offline")) toast.remove();
+    const rest = Math.min(LONGEST_REST_MS, REST * (performance.now() - began));
     clearTimeout(timer);
-    timer = setTimeout(refresh, jobRunning() || state.project?.opening ? BUSY_POLL_MS : IDLE_POLL_MS);
+    timer = setTimeout(refresh, Math.max(rest, jobRunning() || state.project?.opening ? BUSY_POLL_MS : IDLE_POLL_MS));
   }
 }
 

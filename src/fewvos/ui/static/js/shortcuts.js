@@ -3,7 +3,7 @@
 import { nextCheck } from "./checks.js";
 import { askForClass, chooseClass } from "./classes.js";
 import { $, el, fill } from "./dom.js";
-import { accept, markAbsent, nextObject, redo, undo } from "./editor.js";
+import { accept, markAbsent, nextObject, otherShape, redo, undo } from "./editor.js";
 import { seek, step, stepVideo, togglePlay } from "./navigation.js";
 import { gestureInProgress } from "./pointer.js";
 import { run } from "./running.js";
@@ -19,7 +19,8 @@ const classKeys = Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((label) => 
 const GROUPS = {
   Draw: [
     ["Select: click, or drag a box", { S: tool("select") }],
-    ["Take away, while selecting", {}, ["Shift-click", "Right-click"]],
+    ["Take away", {}, ["Shift-click", "Right-click"]],
+    ["Other shape: the part or the whole", { W: otherShape }],
     ["Next object", { Enter: nextObject, Escape: nextObject }, ["Enter"]],
     ["Brush, eraser", { B: tool("brush"), E: tool("erase") }],
     ["Brush size", { "[": () => resizeBrush(0.8), "]": () => resizeBrush(1.25) }],

@@ -1,22 +1,27 @@
 // The transport, and under it each class's presence over time, with the drawn and the suggested frames.
 
-import { get } from "./api.js";
+import { address, get } from "./api.js";
 import { $, clock, fill, freshContext } from "./dom.js";
 import { icon } from "./icons.js";
 import { seek, setSpeed, step, togglePlay } from "./navigation.js";
 import { colourOf, currentVideo, state, update, watch } from "./store.js";
 
 const RULER = 24;
-const LANE = 24;
+const FILM = 34;
+const STILLS = 12; // in the server's strip
+const FILM_DELAY_MS = 400; // the frame itself comes first
+const LANE = 22;
 const GUTTER = 76; // for the classes' names
 const END = 8;
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200];
 const LEAST_TICK_GAP = 70;
-const SNAP = 5; // pixels within which a click lands on a marked frame
+const SNAP = 6; // pixels within which a click lands on a marked frame, and a drag on a key frame
 const canvas = $("timeline");
 const styles = getComputedStyle(document.documentElement);
 const theme = (name) => styles.getPropertyValue(`--${name}`);
 let requested = null;
+let film = { of: null };
+let dragged = false;
 
 const span = () => canvas.clientWidth - GUTTER - END;
 const xOf = (frame) => GUTTER + (span() * frame) / currentVideo().frames;
@@ -43,8 +48,33 @@ function drawRuler(context, video) {
   }
 }
 
+function loadFilm(video) {
+  const mine = (film = { of: video.version, keys: [], image: Object.assign(new Image(), { onload: draw }) });
+  const query = { video: video.name, stills: STILLS, version: video.version };
+  setTimeout(async () => {
+    if (film !== mine) return;
+    mine.image.src = address("filmstrip", query);
+    mine.keys = await get("keys", { video: video.name }).catch(() => []);
+  }, FILM_DELAY_MS);
+}
+
+function drawFilm(context, video) {
+  if (film.of !== video.version) loadFilm(video);
+  const [width, height] = [span() / STILLS, FILM - 3];
+  context.fillStyle = theme("deep");
+  context.fillRect(GUTTER, RULER, span(), height);
+  const { naturalWidth, naturalHeight } = film.image;
+  const scale = Math.min(naturalWidth / STILLS / width, naturalHeight / height); // each still is cropped to its place
+  context.globalAlpha = 0.8;
+  for (let still = 0; naturalWidth && still < STILLS; still++) {
+    const from = [((still + 0.5) * naturalWidth) / STILLS - (width * scale) / 2, (naturalHeight - height * scale) / 2];
+    context.drawImage(film.image, ...from, width * scale, height * scale, GUTTER + still * width, RULER, width - 1, height);
+  }
+  context.globalAlpha = 1;
+}
+
 function drawLane(context, name, label) {
-  const top = RULER + (label - 1) * LANE;
+  const top = RULER + FILM + (label - 1) * LANE;
   const height = LANE - 3;
   context.fillStyle = theme("deep");
   context.beginPath();
@@ -74,12 +104,13 @@ function drawMarker(context, frame, colour, corners) {
 
 function draw() {
   const video = currentVideo();
-  const lanes = state.project.classes.length ? state.project.classes : [""];
-  canvas.style.height = `${RULER + lanes.length * LANE}px`;
+  const lanes = state.project.classes;
+  canvas.style.height = `${RULER + FILM + Math.max(1, lanes.length) * LANE}px`;
   const context = freshContext(canvas);
   if (!video?.frames) return;
   Object.assign(context, { font: `11px ${getComputedStyle(canvas).fontFamily}`, textBaseline: "middle" });
   drawRuler(context, video);
+  drawFilm(context, video);
   lanes.forEach((name, place) => drawLane(context, name, place + 1));
   const x = Math.round(xOf(state.target.frame + 0.5));
   context.fillStyle = "#fff";
@@ -101,16 +132,20 @@ function showPosition() {
   if (document.activeElement !== $("frame")) $("frame").value = frame;
 }
 
-function scrub(event) {
-  if (!event.buttons || !currentVideo()?.frames) return;
-  canvas.setPointerCapture(event.pointerId);
-  const marked = event.type === "pointerdown" ? framesOn([...state.project.examples, ...state.checks]) : [];
-  const near = marked.find((frame) => Math.abs(xOf(frame + 0.5) - event.offsetX) <= SNAP);
-  seek(near ?? Math.floor(((event.offsetX - GUTTER) / span()) * currentVideo().frames));
+/** In a long video a drag shows key frames, which decode at once; the exact frame comes when it is let go. */
+function scrub({ type, pointerId, offsetX }) {
+  const frames = currentVideo()?.frames;
+  if (type === "pointerdown") canvas.setPointerCapture(pointerId);
+  if (!frames || !canvas.hasPointerCapture(pointerId) || (type === "pointerup" && !dragged)) return;
+  dragged = type === "pointermove";
+  const targets = dragged ? (frames > span() ? film.keys : []) : framesOn([...state.project.examples, ...state.checks]);
+  const distance = (frame) => Math.abs(xOf(frame + 0.5) - offsetX);
+  const [nearest] = targets.filter((frame) => distance(frame) <= SNAP).sort((a, b) => distance(a) - distance(b));
+  seek(nearest ?? Math.floor(((offsetX - GUTTER) / span()) * frames));
 }
 
 export function mountTimeline() {
-  canvas.onpointerdown = canvas.onpointermove = scrub;
+  canvas.onpointerdown = canvas.onpointermove = canvas.onpointerup = scrub;
   $("back").onclick = () => step(-1);
   $("forward").onclick = () => step(1);
   $("play").onclick = togglePlay;
