@@ -1,7 +1,7 @@
 """Running methods on tasks, a video at a time, so that they can share its encoded frames."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -61,7 +61,7 @@ class Judge:
         for query, on_video in grouped(in_order, lambda job: job.task.query).items():
             frames = SharedFrames(self.benchmark, self.benchmark.clips[query], keep=len(on_video) > 1)
             for sharing in grouped(on_video, lambda job: methods[job.label].encoder_key).values():
-                encoded: dict[tuple[int, int], Any] | None = {} if len(sharing) > 1 else None
+                encoded: dict[Hashable, Any] | None = {} if len(sharing) > 1 else None
                 for job in sharing:
                     task, method = job.task, methods[job.label]
                     if fits.prepare(method, task):

@@ -54,11 +54,12 @@ class SharedFrames:
 class SharedEncoder:
     """Stands in for a method while it streams, and takes encoded frames from those that came before it."""
 
-    def __init__(self, method: Method[Any], frames: Sequence[int], kept: dict[tuple[int, int], Any] | None) -> None:
+    def __init__(self, method: Method[Any], frames: tuple[int, ...], kept: dict[Hashable, Any] | None) -> None:
         self.chunking, self._method, self._frames, self._kept = method.chunking, method, frames, kept
 
     def encode(self, frame: Frame) -> Any:
-        key = (self._frames[frame.index], frame.index)  # a method may encode by a frame's place in the video
+        # The engine's encodings depend on their neighbours, so only tasks with the same frames can share them.
+        key = (self._frames[frame.index], getattr(self._method, "encodes_alone", False) or self._frames)
         if self._kept is None or (key not in self._kept and len(self._kept) >= KEPT_ENCODINGS):
             return self._method.encode(frame)
         if key not in self._kept:

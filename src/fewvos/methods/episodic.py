@@ -135,6 +135,7 @@ class EpisodicMethod:
     network_class: ClassVar[type[EpisodicNetwork]]
     defaults: ClassVar[Any] = EpisodicSettings()
     other_source: ClassVar[str] = ""  # of weights
+    encodes_alone = True  # a frame's encoding depends on nothing but its picture
 
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
         self.settings = chosen_settings(choice, self.defaults)

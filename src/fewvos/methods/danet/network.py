@@ -14,18 +14,22 @@ from fewvos.networks.resnet import Maps, ResNet50
 KEY_WIDTH, VALUE_WIDTH, DECODER_WIDTH = 128, 512, 256
 
 
-def attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """Equation 1, without ever holding its matrix: [B, M, D], [B, N, D] and [B, N, V] to [B, M, V]."""
+def attention(query: Tensor, key: Tensor, value: Tensor, copies: Tensor | None = None) -> Tensor:
+    """Equation 1, without ever holding its matrix: [B, M, D], [B, N, D] and [B, N, V] to [B, M, V].
+
+    `copies` [B, N] says how many equal places each key and value stand for.
+    """
+    bias = None if copies is None else copies.log().to(query.dtype)[:, None, None]
     scale = query.shape[-1] ** -0.5
     if query.device.type != "cuda":  # only CUDA's fused kernel takes values that are wider than the keys
         query, key = (F.pad(x, (0, value.shape[-1] - x.shape[-1])) for x in (query, key))
     query, key, value = (x[:, None].contiguous() for x in (query, key, value))
-    return F.scaled_dot_product_attention(query, key, value, scale=scale)[:, 0]
+    return F.scaled_dot_product_attention(query, key, value, bias, scale=scale)[:, 0]
 
 
-def agent_attention(query: Tensor, agent_query: Tensor, agent_key: Tensor, key: Tensor, value: Tensor) -> Tensor:
+def agent_attention(query: Tensor, agent_query: Tensor, agent_key: Tensor, support: Memory) -> Tensor:
     """Equation 13. The agent reads the support first, so the cost is linear in shots plus frames."""
-    return attention(query, agent_key, attention(agent_query, key, value))
+    return attention(query, agent_key, attention(agent_query, support["key"], support["value"], support.get("copies")))
 
 
 class Residual(nn.Module):
@@ -73,15 +77,20 @@ class FullAttentionNetwork(EpisodicNetwork):
 
     def memorise(self, maps: Maps, masks: Tensor) -> Memory:
         features = self.encoder(maps)[3]
-        foreground = features * mask_weights(masks == 1, features.shape[-2:]).to(features.dtype)
-        return {
-            "key": pooled(self.support_key(foreground), len(masks)),
-            "value": pooled(self.support_value(foreground), len(masks)),
-        }
+        weights = mask_weights(masks == 1, features.shape[-2:])
+        foreground = features * weights.to(features.dtype)
+        key, value = (pooled(layer(foreground), len(masks)) for layer in (self.support_key, self.support_value))
+        if len(masks) > 1:
+            return {"key": key, "value": value}
+        # Beyond the kernel's reach of the mask every place holds just the biases, so one can stand for them all.
+        copies = (F.max_pool2d(weights, 3, 1, 1) > 0).flatten().float()
+        copies[copies.argmin()] += len(copies) - copies.sum()
+        return {"key": key[:, copies > 0], "value": value[:, copies > 0], "copies": copies[None, copies > 0]}
 
     def attend(self, features: Tensor, memory: Memory) -> Tensor:
         """The attention features v^A [B, T × h × w, 512] of query features [B × T, 1024, h, w]."""
-        return attention(pooled(self.frame_query(features), len(memory["key"])), memory["key"], memory["value"])
+        query = pooled(self.frame_query(features), len(memory["key"]))
+        return attention(query, memory["key"], memory["value"], memory.get("copies"))
 
     def segment(self, maps: Maps, memory: Memory) -> Tensor:
         maps = self.encoder(maps)
@@ -112,4 +121,4 @@ class DomainAgentNetwork(FullAttentionNetwork):
         query, agent_query, agent_key = (
             pooled(maps, episodes) for maps in (queries, queries[agents], self.frame_key(features[agents]))
         )
-        return agent_attention(query, agent_query, agent_key, memory["key"], memory["value"])
+        return agent_attention(query, agent_query, agent_key, memory)

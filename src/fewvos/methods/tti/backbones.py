@@ -1,6 +1,6 @@
 """The frozen networks whose features TTI classifies, behind one interface."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -67,22 +67,19 @@ class CanvasBackbone:
         self._runtime = runtime
         self._network: PSPNet | ResNet50
         if weights and not Path(weights).is_dir():
-            checkpoint = load_checkpoint(Path(weights), "pspnet")
-            self._network = for_inference(checkpoint.build(PSPNet), runtime)
-            name, size, self.trained_classes = (
-                f"pspnet {digest(checkpoint.tensors)}",
-                checkpoint.size,
-                checkpoint.classes,
+            path = Path(weights).resolve()
+            self._network, name, size, self.trained_classes = _pspnet(
+                path, path.exists() and path.stat().st_mtime_ns, runtime
             )
         else:
-            self._network = _imagenet_resnet(settings.stage, weights, runtime)
-            name, size, self.trained_classes = f"{STANDARD_STEM_WEIGHTS} stage {settings.stage}", LETTERBOX, ()
+            self._network = _imagenet_resnet(weights, runtime)
+            name, size, self.trained_classes = STANDARD_STEM_WEIGHTS, LETTERBOX, ()
         size = size if settings.size == "auto" else settings.size
         self.name, self._canvas = f"{name} at {size}", Canvas.parse(size)
 
     def features(self, picture: Picture) -> Tensor:
         found = self._network({0: network_input([self._canvas.picture(picture)], self._runtime)})
-        return (found if isinstance(found, Tensor) else found[max(found)])[0].permute(1, 2, 0)
+        return (found if isinstance(found, Tensor) else found[4])[0].permute(1, 2, 0)
 
     def layout(self, height: int, width: int) -> tuple[Tensor, tuple[slice, slice]]:
         valid = self._canvas.labels(np.zeros((height, width), np.uint8)) != VOID
@@ -99,10 +96,17 @@ def load_backbone(settings: TTISettings, weights: str | None, runtime: Runtime) 
     return PatchBackbone(settings, weights, runtime)
 
 
+@lru_cache(2)  # the variants of an ablation share one
+def _pspnet(path: Path, changed: int, runtime: Runtime) -> tuple[PSPNet, str, str, tuple[str, ...]]:
+    checkpoint = load_checkpoint(path, "pspnet")
+    network = for_inference(checkpoint.build(PSPNet), runtime)
+    return network, f"pspnet {digest(checkpoint.tensors)}", checkpoint.size, checkpoint.classes
+
+
 @cache
-def _imagenet_resnet(stages: int, folder: str | None, runtime: Runtime) -> ResNet50:
+def _imagenet_resnet(folder: str | None, runtime: Runtime) -> ResNet50:
     tensors = imagenet_weights(folder=folder)
-    network = ResNet50(stem_of(tensors), stages)
+    network = ResNet50(stem_of(tensors))
     network.take(tensors)
     return for_inference(network, runtime)
 

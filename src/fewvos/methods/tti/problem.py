@@ -58,7 +58,7 @@ class Classifiers:
         self.frames = len(query.features)
         self._weights = support.prototype.repeat(1 if settings.shared_weights else self.frames, 1)
         mean_cosine = cosines(self.weights[:, None], query.features)[:, 0].mean(1, keepdim=True)
-        self.bias = mean_cosine if settings.as_printed else settings.temperature * mean_cosine  # [T, 1]
+        self.bias = settings.temperature * mean_cosine  # [T, 1]
         self._weights.requires_grad_()
         self.bias.requires_grad_()
 
@@ -73,9 +73,11 @@ class Classifiers:
         return self._weights.mean(0)
 
     def logits(self, cosine: Tensor) -> Tensor:
-        """[T, N] to [T, N]. The paper prints the bias inside the temperature; the program has it outside."""
-        if self.settings.as_printed:
-            return self.settings.temperature * (cosine - self.bias)
+        """[T, N] to [T, N].
+
+        The paper prints the bias inside the temperature. That is the same classifier, but its bias would take steps
+        400 times as long, and diverge. So both recipes keep it outside.
+        """
         return self.settings.temperature * cosine - self.bias
 
     def on_shared(self, features: Tensor) -> Tensor:

@@ -20,7 +20,6 @@ class TTISettings:
 
     backbone: str = "dinov2-small"  # a weights file brings its own PSPNet instead
     tokens: int = 576  # ours: DINOv2's patches a picture
-    stage: int = 4  # ours: the stage of the ImageNet ResNet-50 that gives the features
     size: str = "auto"  # the canvas of ResNet-50 or PSPNet: the checkpoint's, else 241x425
     chunk: int = 32  # ours: frames in one problem, about as many as a YouTube-VIS video has; 0 is the whole video
 
@@ -36,7 +35,6 @@ class TTISettings:
         require_among("recipe", self.recipe, RECIPES)
         require_among("background", self.background, ("auto", *BACKGROUND_FORMS))
         require_among("backbone", self.backbone, BACKBONES)
-        require_among("stage", self.stage, (3, 4))
         require_at_least(self, window=1, tokens=4, chunk=0, temperature=1, rate=0, steps=0, first_phase=0)
         require_at_least(self, keyframe_rate=0, keyframe_steps=0, keyframe_margin=0)
 
