@@ -3,13 +3,14 @@
 The video is ten minutes of H.264 with a key frame every 250 frames, x264's default; cameras make one every 15 to 60.
 Everything is timed once with nothing else going on, and once during a run on that video.
 
-    python benchmarks/ui_latency.py [--height 480] [--keys-every 250] [--rounds 10]
+    python benchmarks/ui_latency.py [--height 480] [--keys-every 250] [--rounds 8]
 """
 
 import argparse
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -56,8 +57,8 @@ def write_long_video(path: Path, width: int, height: int, keys_every: int) -> No
                 container.mux(packet)
 
 
-def measure(user: User, size: tuple[int, int], rounds: int, seed: int) -> dict[str, list[float]]:
-    page, generator, times = user.page, np.random.default_rng(seed), defaultdict(list)
+def measure(user: User, size: tuple[int, int], rounds: int, places: Iterator[int]) -> dict[str, list[float]]:
+    page, times = user.page, defaultdict(list)
     timeline = page.locator("#timeline").bounding_box()
 
     def timed(name, event, action, *arguments):
@@ -66,7 +67,7 @@ def measure(user: User, size: tuple[int, int], rounds: int, seed: int) -> dict[s
         times[name].append(page.evaluate("outcome"))
 
     def seek():
-        timed("Seek", "pointerdown", page.mouse.click, timeline["x"] + generator.uniform(80, 800), timeline["y"] + 40)
+        timed("Seek", "pointerdown", page.mouse.click, timeline["x"] + next(places), timeline["y"] + 40)
 
     for turn in range(rounds):
         seek()
@@ -95,10 +96,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--height", type=int, default=480)
     parser.add_argument("--keys-every", type=int, default=GROUP)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=8, choices=range(2, 13), metavar="2..12")
     parser.add_argument("--video", type=Path, help="where to keep the video for the next time")
     given = parser.parse_args()
     size = 2 * round(given.height * 8 / 9), given.height
+
+    # Far enough apart on the timeline that no click snaps to a frame which SAM has seen already.
+    places = iter(np.random.default_rng(0).permutation(range(90, 800, 14)).tolist())
 
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         video = given.video or Path(scratch, ".long.mp4")
@@ -114,11 +118,11 @@ def main() -> None:
             user.settle()
             user.page.evaluate(STOPWATCH)
             user.page.wait_for_timeout(2000)
-            idle, idle_rate = measure(user, size, given.rounds, seed=0), frames_a_second(user)
+            idle, idle_rate = measure(user, size, given.rounds, places), frames_a_second(user)
             user.page.select_option("#preset", "balanced")
             user.page.click("#run-all")
             user.until("state.project.job?.done")
-            busy, busy_rate = measure(user, size, given.rounds, seed=1), frames_a_second(user)
+            busy, busy_rate = measure(user, size, given.rounds, places), frames_a_second(user)
             assert user.state("state.project.job.state") == "running"
         finally:
             server.kill()

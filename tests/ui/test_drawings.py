@@ -52,6 +52,11 @@ def test_renaming_and_adding_classes_leaves_drawings_as_they_are(api):
     assert "a name each" in api.refusal("POST", "classes/rename", json={"name": "dog", "to": "<b>猫 ../"})
 
 
+@pytest.mark.parametrize("name", ["Background", " bg ", "__ignore__"])
+def test_a_name_that_would_be_read_as_no_class_is_refused(api, name):
+    assert "another name" in api.refusal("POST", "classes/add", json={"name": name})
+
+
 def test_removing_a_class_renumbers_the_others_and_keeps_a_copy(api, folder):
     api.draw(stripes(1, 2), ["cat", "dog"], [1, 2], **CAR)
     api.draw(stripes(1), ["cat", "dog"], [1], video="car.mp4", frame=5)

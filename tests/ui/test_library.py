@@ -18,6 +18,7 @@ def test_frames_are_exact_in_any_order(start, folder):
             4 * frame, abs=2
         )
     assert "no frame 60" in api.refusal("GET", "picture", params={"video": "count.mp4", "frame": 60})
+    assert api.get("keys", video="count.mp4")[0] == 0
     strip = read_picture(api.get("filmstrip", video="count.mp4", stills=2))
     assert [part.mean() for part in np.hsplit(strip, 2)] == pytest.approx([60, 180], abs=3)
 

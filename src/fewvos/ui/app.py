@@ -132,7 +132,9 @@ def add_class(work: Work, new: messages.Named) -> Answer:
 
 @api.post("/classes/rename")
 def rename_class(work: Work, change: messages.Renaming) -> Answer:
-    work.drawings.name_classes([change.to if name == change.name else name for name in work.drawings.classes])
+    work.drawings.name_classes(
+        [clean_name(change.to) if name == change.name else name for name in work.drawings.classes]
+    )
     return {}
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import folder as plain
+from fewvos.formats.dataset import IGNORED, is_background
 from fewvos.formats.notes import Note, read_notes
 from fewvos.media.masks import read_labels
 from fewvos.media.paths import listing
@@ -106,6 +107,9 @@ class Drawings:
         """Rename classes or add to their end, which leaves every mask as it is."""
         if len(classes) > MAX_CLASSES:
             raise FewvosError(f"There can be {MAX_CLASSES} classes at most. Remove one first.")
+        for name in classes:
+            if name not in self.classes and (is_background(name) or name == IGNORED):
+                raise FewvosError(f"{name!r} stands for the pixels of no class. Choose another name.")
         with self._changing():
             plain.write_classes(self._folder, classes)
 

@@ -18,7 +18,7 @@ _KEPT_BYTES = 96_000_000  # of each open video: 15 frames at 1080p
 _LEAST_KEPT = 4  # the page asks for three frames at once, and they may arrive in any order
 _STEP = 12  # a jump no longer than this is someone stepping or playing, who will want the frames between too
 _JPEG_QUALITY = 88
-_THUMBNAIL_SIDE = 192
+THUMBNAIL_SIDE = 192
 
 
 class _Reader:
@@ -86,7 +86,7 @@ def as_jpeg(picture: Picture, side: int) -> bytes:
 @lru_cache(maxsize=256)
 def small_frame(clip: Clip, index: int) -> Picture:
     """It has a decoder of its own, which leaves the one that is playing where it is."""
-    return shrunk(open_video(clip.source.path).frame_at(index).image, _THUMBNAIL_SIDE)
+    return shrunk(open_video(clip.source.path).frame_at(index).image, THUMBNAIL_SIDE)
 
 
 @lru_cache(maxsize=64)
@@ -99,15 +99,13 @@ def filmstrip(clip: Clip, stills: int) -> bytes:
         for still in range(stills):
             middle = int((still + 0.5) * part)
             key = min(keys, key=lambda key: abs(key - middle), default=middle)
-            strip[still] = shrunk(
-                video.frame_at(key if abs(key - middle) < part / 4 else middle).image, _THUMBNAIL_SIDE
-            )
-    return as_jpeg(np.hstack(strip), stills * _THUMBNAIL_SIDE)
+            strip[still] = shrunk(video.frame_at(key if abs(key - middle) < part / 4 else middle).image, THUMBNAIL_SIDE)
+    return as_jpeg(np.hstack(strip), stills * THUMBNAIL_SIDE)
 
 
 def thumbnail(picture: Picture, labels: Labels | None) -> bytes:
-    small = shrunk(picture, _THUMBNAIL_SIDE)
+    small = shrunk(picture, THUMBNAIL_SIDE)
     if labels is not None:
         sized = cv2.resize(labels, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         small = overlay(small, np.asarray(sized, np.uint8))
-    return as_jpeg(small, _THUMBNAIL_SIDE)
+    return as_jpeg(small, THUMBNAIL_SIDE)

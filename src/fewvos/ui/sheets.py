@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from fewvos.media.images import opened, read_picture
 from fewvos.media.source import no_such_frame
 from fewvos.records import VOID, Labels, Picture
 from fewvos.ui import frames
-from fewvos.ui.drawings import Drawing, renumbering, spoken_after
+from fewvos.ui.drawings import Drawing, Drawings, renumbering, spoken_after
 from fewvos.ui.library import Clip
 from fewvos.ui.messages import Prompt, Strokes, Subject
 from fewvos.ui.places import file_stem
@@ -76,8 +77,17 @@ def labels_of(workspace: Workspace, sheet: Sheet) -> dict[str, Any]:
 
 def thumbnail_of(workspace: Workspace, sheet: Sheet, with_masks: bool) -> bytes:
     labels = from_runs(labels_of(workspace, sheet)["runs"], sheet.height, sheet.width) if with_masks else None
-    picture = frames.small_frame(sheet.clip, sheet.frame) if sheet.clip else sheet.picture()
+    if sheet.drawing:  # its saved picture is quicker to read than a frame deep in a video
+        picture = _small_example(workspace.drawings, sheet.name, sheet.key)
+    else:
+        picture = frames.small_frame(sheet.clip, sheet.frame) if sheet.clip else sheet.picture()
     return frames.thumbnail(picture, None if labels is None else _marked(labels))
+
+
+@lru_cache(maxsize=64)
+def _small_example(drawings: Drawings, name: str, key: Hashable) -> Picture:
+    """Its thumbnail is asked for anew after every stroke."""
+    return frames.shrunk(drawings.example(name).image, frames.THUMBNAIL_SIDE)
 
 
 def _marked(labels: Labels) -> Labels:

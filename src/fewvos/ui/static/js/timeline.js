@@ -86,8 +86,10 @@ function drawLane(context, name, label) {
   context.fillText(shown.join(""), 2, top + height / 2);
   const timeline = state.timeline?.video === state.target.video && state.timeline;
   context.fillStyle = colourOf(label);
+  const scale = span() / currentVideo().frames;
   timeline?.presence?.[label]?.forEach((score, bin) => {
-    const [left, right] = [timeline.edges[bin], timeline.edges[bin + 1]].map((frame) => Math.round(xOf(frame)));
+    const left = Math.round(GUTTER + timeline.edges[bin] * scale);
+    const right = Math.max(left + 1, Math.round(GUTTER + timeline.edges[bin + 1] * scale)); // a glimpse must show
     const bar = Math.max(1, score * height);
     context.globalAlpha = score >= timeline.threshold ? 0.85 : 0.3;
     context.fillRect(left, top + height - bar, right - left, bar);
