@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.networks.layers import Dense, Weights, attend, standardised
+from fewvos.networks.replay import replayed
 from fewvos.networks.resizing import grid_for, resized
 from fewvos.networks.runtime import Runtime
 from fewvos.networks.weights import pretrained_weights
@@ -53,6 +54,7 @@ class Dinov2:
         while f"encoder.layer.{len(self.blocks)}.norm1.weight" in weights:
             self.blocks.append(Block(weights / f"encoder.layer.{len(self.blocks)}"))
         self.norm = weights.norm("layernorm")
+        self._run = replayed(self._forward, self.runtime.device)
 
     def _places_for(self, grid: tuple[int, int]) -> Tensor:
         places = F.interpolate(self._places, grid, mode="bicubic")
@@ -60,13 +62,16 @@ class Dinov2:
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
+        return self._run(pictures, self.places((pictures.shape[1] // PATCH, pictures.shape[2] // PATCH)))[0]
+
+    def _forward(self, pictures: Tensor, places: Tensor) -> tuple[Tensor]:
         count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
         patches = standardised(pictures, self.runtime).view(count, rows, PATCH, columns, -1).transpose(2, 3)
-        x = self.embed(patches.reshape(count, rows * columns, -1)) + self.places((rows, columns))
+        x = self.embed(patches.reshape(count, rows * columns, -1)) + places
         x = torch.cat([self.summary.expand(count, -1, -1), x], 1)
         for block in self.blocks:
             x = block(x)
-        return self.norm(x[:, 1:]).float().unflatten(1, (rows, columns))
+        return (self.norm(x[:, 1:]).float().unflatten(1, (rows, columns)),)
 
     def batch_tokens(self, pictures: Sequence[Picture], grid: tuple[int, int]) -> Tensor:
         """Pictures of any sizes to float32 [B, rows, columns, C]."""

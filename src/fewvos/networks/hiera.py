@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.networks.layers import Dense, Weights, attend, standardised
+from fewvos.networks.replay import replayed
 
 # The side that SAM was trained at. A smaller picture takes the position codes of the middle of this canvas.
 # Squeezing the whole canvas's codes onto it instead costs 6 points of J at 224 px.
@@ -84,9 +85,13 @@ class Hiera:
         kernel, bias = neck.affine("1")
         self.to_coarse = Dense(kernel, bias + weights["no_memory_embedding"].flatten(), self.runtime)
         self.from_deepest = neck.dense("0")
+        self._run = replayed(self._forward, self.runtime.device)
 
     def __call__(self, pictures: Tensor) -> Pyramid:
         """Encode uint8 [B, H, W, 3]."""
+        return Pyramid(*self._run(pictures))
+
+    def _forward(self, pictures: Tensor) -> Pyramid:
         pixels = standardised(pictures, self.runtime).permute(0, 3, 1, 2)
         x = F.conv2d(pixels, *self.embed, stride=4, padding=3).permute(0, 2, 3, 1)
         top, left = ((CANVAS // 4 - side) // 16 * 8 for side in x.shape[1:3])  # centred, on whole windows

@@ -1,6 +1,7 @@
 """Frozen transformer layers, each on the fastest kernel that the device has."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Literal
 
 import torch
@@ -114,7 +115,11 @@ def _attend_unfused(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 def standardised(pictures: Tensor, runtime: Runtime) -> Tensor:
     """uint8 [B, H, W, 3] to the same shape on the device, standardised."""
-    mean, deviation = (255 * torch.tensor(values, device=runtime.device) for values in (MEAN, DEVIATION))
+    mean, deviation = (values.repeat(pictures.shape[2]) for values in _pixel_statistics(runtime.device))
     rows = pictures.to(runtime.device).flatten(2)  # whole rows vectorise; an axis of three does not
-    width = pictures.shape[2]
-    return ((rows - mean.repeat(width)) / deviation.repeat(width)).to(runtime.dtype).view(pictures.shape)
+    return ((rows - mean) / deviation).to(runtime.dtype).view(pictures.shape)
+
+
+@cache
+def _pixel_statistics(device: torch.device) -> Tensor:
+    return 255 * torch.tensor([MEAN, DEVIATION], device=device)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fewvos.networks.hiera import CANVAS, Pyramid
 from fewvos.networks.layers import Dense, Weights
+from fewvos.networks.replay import replayed
 
 HEADS = 8
 
@@ -91,7 +92,8 @@ class SamDecoder:
         self.middle_norm = decoder.norm("upscale_layer_norm")
         self.mask_heads = [Head(decoder / f"output_hypernetworks_mlps.{number}") for number in range(4)]
         self.quality_head = Head(decoder / "iou_prediction_head")
-        self.places = lru_cache(maxsize=8)(self._places_for)
+        self.places = lru_cache(maxsize=64)(self._places_for)
+        self._run = replayed(self._forward, self.runtime.device)
 
     def _encoded(self, offsets: Tensor) -> Tensor:
         """Position codes of (x, y), in pixels from the picture's centre."""
@@ -108,18 +110,23 @@ class SamDecoder:
         The pyramid holds one picture, or one for each prompt. Returns logits [P, 4, H/4, W/4] and the network's own
         estimate of their IoU, [P, 4]. The first mask answers a clear prompt, the other three an ambiguous one.
         """
-        count, (height, width) = len(points), pyramid.coarse.shape[1:3]
-        offsets = ((points - 0.5) * torch.tensor([16 * width, 16 * height])).to(self.runtime.device)
-        marks = marks.to(self.runtime.device)
+        height, width = pyramid.coarse.shape[1:3]
+        offsets = (points - 0.5) * torch.tensor([16 * width, 16 * height])
+        logits, quality = self._run(*pyramid, offsets, marks, self.places(height, width))
+        return logits, quality
+
+    def _forward(
+        self, fine: Tensor, middle: Tensor, coarse: Tensor, offsets: Tensor, marks: Tensor, places: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        count, (height, width) = len(marks), coarse.shape[1:3]
         prompt = self._encoded(offsets) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
         tokens = prompt = torch.cat([self.outputs.expand(count, -1, -1), prompt], 1)
-        cells = (pyramid.coarse.flatten(1, 2) + self.no_mask).expand(count, -1, -1).contiguous()
-        places = self.places(height, width)
+        cells = (coarse.flatten(1, 2) + self.no_mask).expand(count, -1, -1).contiguous()
         for block in self.blocks:
             tokens, cells = block(tokens, cells, prompt, places)
         tokens = self.last_norm(tokens + self.last(tokens + prompt, cells + places, cells))
-        pixels = F.gelu(self.middle_norm(self.to_middle(cells.unflatten(1, (height, width))) + pyramid.middle))
-        pixels = F.gelu(self.to_fine(pixels) + pyramid.fine)
+        pixels = F.gelu(self.middle_norm(self.to_middle(cells.unflatten(1, (height, width))) + middle))
+        pixels = F.gelu(self.to_fine(pixels) + fine)
         filters = torch.stack([head(tokens[:, 2 + number]) for number, head in enumerate(self.mask_heads)], 1)
         logits = (filters @ pixels.flatten(1, 2).mT).unflatten(-1, pixels.shape[1:3])
         return logits.float(), self.quality_head(tokens[:, 1]).float().sigmoid()

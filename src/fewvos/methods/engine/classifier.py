@@ -1,6 +1,7 @@
 """Where the classes would be: kernel ridge regression from patches to the share of them that each class covers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
@@ -10,20 +11,22 @@ from fewvos.methods.engine.generic import load_generic
 from fewvos.methods.engine.patches import View
 from fewvos.networks.layers import cpu_product
 
-SHARPNESS = 1.0  # of the kernel exp(sharpness · (cos − 1)); a wide one carries over to other instances
-RIDGE = 0.5
+# The kernel is exp(cos − 1), which is wide and carries over to other instances, plus a narrow one, which holds on to
+# what the examples say about themselves, as a correction needs. Elsewhere the narrow one acts as more ridge.
+NARROW_POWER, NARROW_WEIGHT = 10, 0.5
+RIDGE = 0.1
 MOST_PATCHES = 1500  # fitting costs their cube
 TOO_LIKE = 0.4  # a generic patch this like a class, as a share of the class's own likeness, is no counter-example
 
 
+@dataclass(frozen=True)
 class Classifier:
-    def __init__(self, anchors: Tensor, weights: Tensor) -> None:
-        self.anchors = anchors  # [N, D]
-        self.weights = weights  # [C, N]
+    anchors: Tensor  # [N, D]
+    weights: Tensor  # [C, N]
 
     @classmethod
     def fit(cls, views: Sequence[View]) -> "Classifier":
-        features, shares, known = (torch.cat(parts) for parts in zip(*map(_parts, views), strict=True))
+        features, shares, known = map(torch.cat, zip(*views, strict=True))
         generic = _unlike_the_classes(features, shares)
         kept = _sample(views, shares)
         anchors = torch.cat([features[kept], generic])
@@ -61,11 +64,8 @@ def shares_from(scores: Tensor) -> Tensor:
 
 
 def _kernel(features: Tensor, anchors: Tensor) -> Tensor:
-    return cpu_product(features, anchors).sub_(1).mul_(SHARPNESS).exp_()
-
-
-def _parts(view: View) -> tuple[Tensor, Tensor, Tensor]:
-    return view.features, view.shares, view.known
+    distances = cpu_product(features, anchors).sub_(1)
+    return (distances * NARROW_POWER).exp_().mul_(NARROW_WEIGHT).add_(distances.exp_())
 
 
 def _sample(views: Sequence[View], shares: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The engine as a method. docs/engine.md explains its steps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from torch import Tensor
@@ -11,6 +11,7 @@ from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.outliner import Outliner
 from fewvos.methods.engine.patches import views_of
+from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.presence import Likeness
 from fewvos.methods.engine.settings import PRESETS
 from fewvos.methods.engine.window import Map, Window
@@ -25,12 +26,13 @@ BACKBONE = "facebook/dinov2-small"
 REVISION = 1  # raise it when a change alters the fit or the masks
 CHUNK = 32
 MARGIN = 8  # frames on each side, and a whole number of key intervals
+FITTED_PARTS: dict[str, Any] = {"classifier": Classifier, "likeness": Likeness, "pins": Pins}
 
 
 class Engine:
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
         self.settings = choice.applied_to(PRESETS[choice.preset])
-        self.live = choice.live
+        self.live, self.pool = choice.live, workers(runtime.device)
         self.backbone = load_dinov2(runtime, BACKBONE, choice.weights)
         self.outliner = Outliner(load_sam(runtime, choice.weights), self.settings)
         self.chunking = Chunking(1, before=2 * MARGIN - 1) if choice.live else Chunking(CHUNK, MARGIN, MARGIN + 1)
@@ -44,24 +46,21 @@ class Engine:
 
     def fit(self, examples: ExampleSet) -> None:
         views = views_of(examples, self.backbone, self.settings.patches)
-        classifier, likeness = workers().submit(Classifier.fit, views), workers().submit(Likeness.fit, views)
-        self._adopt(classifier.result(), likeness.result())
+        classifier, likeness = self.pool.submit(Classifier.fit, views), self.pool.submit(Likeness.fit, views)
+        pins = Pins.fit(examples, self.settings.pixels)
+        self.finder = Finder(self.settings, self.backbone, self.outliner, classifier.result(), likeness.result(), pins)
 
     def state(self) -> dict[str, Tensor]:
-        classifier, likeness = self.finder.classifier, self.finder.likeness
-        return {
-            "anchors": classifier.anchors,
-            "weights": classifier.weights,
-            "signatures": likeness.signatures,
-            "labels": likeness.labels,
-        }
+        parts = {name: getattr(self.finder, name) for name in FITTED_PARTS}
+        return {f"{name}.{key}": tensor for name, part in parts.items() for key, tensor in vars(part).items()}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        own = {name: tensor.clone() for name, tensor in state.items()}  # aligned in memory as a fresh fit's are
-        self._adopt(Classifier(own["anchors"], own["weights"]), Likeness(own["signatures"], own["labels"]))
-
-    def _adopt(self, classifier: Classifier, likeness: Likeness) -> None:
-        self.finder = Finder(self.backbone, self.outliner, classifier, likeness, self.settings)
+        # Cloned, so that they are aligned in memory, and summed in the same order, as a fresh fit's.
+        parts = {
+            name: part(*(state[f"{name}.{field.name}"].clone() for field in fields(part)))
+            for name, part in FITTED_PARTS.items()
+        }
+        self.finder = Finder(self.settings, self.backbone, self.outliner, **parts)
 
     def encode(self, frame: Frame) -> Moment:
         return Moment.of(frame, self.settings.pixels)
@@ -70,7 +69,6 @@ class Engine:
         first = 0
         if self.live and wanted.start == self.chunking.before:  # the window slides, so start it at a key frame
             first = next((n for n, moment in enumerate(window) if moment.index % MARGIN == 0), 0)
-        # A live frame has no other frames to share the cores with.
-        each: Map = map if self.live else workers().map
+        each: Map = map if self.live else self.pool.map  # a live frame has no others to share the cores with
         frames = range(wanted.start - first, wanted.stop - first)
         return Window(window[first:], self.finder, each, live=self.live).estimates(frames)

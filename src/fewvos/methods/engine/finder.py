@@ -1,5 +1,7 @@
 """A fit at work on single frames: finding the classes afresh, or following them from a neighbour."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -9,20 +11,24 @@ from fewvos.methods.engine.moments import Finding, Moment
 from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.outliner import Outliner
 from fewvos.methods.engine.patches import unit_features
-from fewvos.methods.engine.planes import scaled
+from fewvos.methods.engine.pins import Pins
+from fewvos.methods.engine.planes import Planes, scaled
 from fewvos.methods.engine.presence import Likeness, presence_of
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
 
 HOPELESS = 0.1  # the presence under which a class is not even outlined
+LOST = 0.6  # if flow and SAM overlap less than this, the object has outrun the flow and is found afresh
 
 
+@dataclass(frozen=True)
 class Finder:
-    def __init__(
-        self, backbone: Dinov2, outliner: Outliner, classifier: Classifier, likeness: Likeness, settings: Settings
-    ) -> None:
-        self.backbone, self.outliner, self.settings = backbone, outliner, settings
-        self.classifier, self.likeness = classifier, likeness
+    settings: Settings
+    backbone: Dinov2
+    outliner: Outliner
+    classifier: Classifier
+    likeness: Likeness
+    pins: Pins
 
     def find(self, moment: Moment) -> Finding:
         if moment.finding and moment.finding.fit is self:
@@ -44,6 +50,14 @@ class Finder:
             return moment.finding
         planes, every = step.carry_all(neighbour.planes), self.settings.outline_every
         if measured := every > 0 and moment.index % every == 0:
-            planes = self.outliner(moment.picture, planes, planes, key=False)
+            carried, planes = planes, self.outliner(moment.picture, planes, planes, key=False)
+            if _overlap(carried, planes) < LOST:
+                return self.find(moment)
         moment.finding = Finding(self, neighbour.likeness, planes, measured)
         return moment.finding
+
+
+def _overlap(first: Planes, second: Planes) -> float:
+    common = sum(np.minimum(plane, second[label]).sum() for label, plane in first.items())
+    either = sum(np.maximum(plane, second[label]).sum() for label, plane in first.items())
+    return float((common + 1) / (either + 1))

@@ -12,7 +12,6 @@ MISMATCH = 12.0  # grey levels by which a carried pixel may differ, well above s
 STILL = 0.3  # pixels of motion under which a point counts as standing still
 MEMORY_STILL, MEMORY_MOVING = 0.9, 0.5  # what is left of a mask's weight after one frame; flow errors add up
 CUT = 0.4  # the correlation between a frame and its carried neighbour under which they are of different shots
-PRESET = cv2.DISOPTICAL_FLOW_PRESET_FAST
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Step:
     cut: bool
 
     def carry(self, plane: np.ndarray) -> np.ndarray:
-        return cv2.remap(plane, self.origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        return cv2.remap(plane, self.origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def carry_all(self, planes: Planes) -> Planes:
         return {label: self.carry(plane) for label, plane in planes.items()}
@@ -32,11 +31,10 @@ class Step:
 
 def step_between(source: np.ndarray, target: np.ndarray) -> Step:
     """Both are grey uint8 [h, w]."""
-    solver = cv2.DISOpticalFlow.create(PRESET)
-    solver.setVariationalRefinementIterations(0)
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)  # finer ones gain 0.3 J
     flow = solver.calc(target, source, None)  # type: ignore[call-overload]
     origins = flow + _pixel_places(*target.shape)
-    carried = cv2.remap(source, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    carried = cv2.remap(source, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     half = (target.shape[0] // 2, target.shape[1] // 2)
     mismatch = cv2.blur(scaled(cv2.absdiff(carried, target), half), (3, 3)) * np.float32(1 / MISMATCH)
     speed = cv2.transform(np.square(scaled(flow, half)), np.full((1, 2), STILL**-2))

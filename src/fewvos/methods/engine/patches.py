@@ -1,7 +1,8 @@
 """The examples as DINOv2 patches, each with the share of it that every class covers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,8 +20,7 @@ CLOSE_UPS = 3
 CLOSE_UP_SHARE = 0.1  # of a close-up that the object fills
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """One example, or a close-up of one. Patches that are mostly void are left out."""
 
     features: Tensor  # [N, D], of unit length
@@ -30,16 +30,16 @@ class View:
 
 def unit_features(backbone: Dinov2, picture: np.ndarray, patches: int) -> Tensor:
     """[rows, columns, D], on the CPU."""
-    return F.normalize(backbone.tokens(picture, grid_for(*picture.shape[:2], patches)), dim=-1).cpu()
+    return F.normalize(backbone.tokens(picture, grid_for(picture.shape[0], picture.shape[1], patches)), dim=-1).cpu()
 
 
 def views_of(examples: ExampleSet, backbone: Dinov2, patches: int) -> list[View]:
-    count = len(examples.classes)
-    whole = list(workers().map(lambda example: _view(example, count, backbone, patches), examples.examples))
+    count, each = len(examples.classes), workers(backbone.runtime.device).map
+    whole = list(each(lambda example: _view(example, count, backbone, patches), examples.examples))
     covered = torch.stack([view.shares.sum(0) for view in whole]).sum(0)
     small = [label + 1 for label in range(count) if covered[label] < FEW_PATCHES]
     close_ups = [close_up for label in small for close_up in _close_ups(examples.examples, label)]
-    return whole + list(workers().map(lambda example: _view(example, count, backbone, patches // 2), close_ups))
+    return whole + list(each(lambda example: _view(example, count, backbone, patches // 2), close_ups))
 
 
 def _view(example: Example, count: int, backbone: Dinov2, patches: int) -> View:
@@ -58,6 +58,7 @@ def _view(example: Example, count: int, backbone: Dinov2, patches: int) -> View:
     spoken = torch.tensor([example.speaks_for is None or label + 1 in example.speaks_for for label in range(count)])
     known = spoken | (shares.sum(1, keepdim=True) > 0.5)  # a patch of one class is not of another
     kept = labelled >= 0.5 * labelled.max().clamp(min=1e-6)
+    kept[(shares * labelled[:, None]).argmax(0)[shares.any(0)]] = True  # even a speck in a void band is shown
     return View(features.flatten(0, 1)[kept], shares[kept], known[kept])
 
 

@@ -11,6 +11,8 @@ from fewvos.records import Labels
 Plane: TypeAlias = NDArray[np.float32]  # [h, w]
 Planes: TypeAlias = dict[int, Plane]  # by label; they sum to at most 1, and the rest is background
 
+SPECK = 3  # the side of the median filter that removes specks
+
 
 def scaled(plane: np.ndarray, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     return cv2.resize(plane, (shape[1], shape[0]), interpolation=interpolation)
@@ -23,7 +25,7 @@ def labels_of(planes: Planes, shape: tuple[int, int]) -> Labels:
         return labels
 
     def enlarged(plane: Plane) -> np.ndarray:
-        return scaled(cv2.convertScaleAbs(plane, alpha=255), shape)
+        return scaled(cv2.medianBlur(cv2.convertScaleAbs(plane, alpha=255), SPECK), shape)
 
     (first, plane), *others = sorted(planes.items())
     best = enlarged(plane)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -10,50 +11,54 @@ from torch import Tensor
 
 from fewvos.methods.engine.generic import load_generic
 from fewvos.methods.engine.patches import View
+from fewvos.networks.layers import cpu_product
 
 # The cosine to the examples' mean that a region needs. The mean of varied examples, which is shorter than one, lies
 # nearer to every member of the class than a single example does, so more is asked of it.
 MEAN_LENGTHS, COSINES_NEEDED = (0.75, 1.0), (0.37, 0.22)
 SAME_OBJECT = 0.6  # this cosine to any one example is enough, however unlike the others it is
-OUTVOTED = 0.1  # the lead in cosine by which a negative example takes one unit of likeness away
-SOFTNESS = 0.15  # of the logistic curve from likeness to presence
-COUNTER_PATCHES = 12  # a negative example is known by its patches that are most like the class
+SAME_PART = 0.5  # a negative example's patches count against a region from this cosine on
+OUTVOTED = 0.1  # the lead in cosine by which they take one unit of likeness away
+MOST_PARTS = 400  # patches kept on each side of that vote
 WEAKER = 0.5  # a region is dropped if it has less than this share of the best one's likeness
+SOFTNESS = 0.15  # of the logistic curve from likeness to presence
 
 
+@dataclass(frozen=True)
 class Likeness:
-    """Compares a region's mean patch with each example's."""
+    """Compares a region's mean patch with each example's, and its single patches with the negative examples'."""
 
-    def __init__(self, signatures: Tensor, labels: Tensor) -> None:
-        self.signatures = signatures  # [K, D]
-        self.labels = labels  # [K]: the class's label, negated for a negative example
-        self.generic = load_generic()
+    means: Tensor  # [K, D]
+    mean_labels: Tensor  # [K]
+    parts: Tensor  # [M, D], only of classes that have negative examples
+    part_labels: Tensor  # [M], negated for a negative example's
 
     @classmethod
     def fit(cls, views: Sequence[View]) -> "Likeness":
-        generic, signatures, labels = load_generic(), [], []
+        signature, means, parts = load_generic().signature, {}, {0: views[0].features[:0]}
         for index in range(views[0].shares.shape[1]):
-            shown = [(view.features, view.shares[:, index] ** 2) for view in views if view.shares[:, index].any()]
-            positives = generic.signature(
-                torch.stack([weights @ patches / weights.sum() for patches, weights in shown])
-            )
-            negatives = []
-            for view in views:
-                if not view.shares[:, index].any() and len(patches := view.features[view.known[:, index]]):
-                    nearest = (generic.signature(patches) @ positives.mean(0)).argsort(descending=True)
-                    negatives.append(generic.signature(patches[nearest[:COUNTER_PATCHES]].mean(0)))
-            signatures += [*positives, *negatives]
-            labels += [index + 1] * len(positives) + [-index - 1] * len(negatives)
-        return cls(torch.stack(signatures), torch.tensor(labels))
+            shown = [(view.features, view.shares[:, index]) for view in views if view.shares[:, index].any()]
+            negative = [view.features[view.known[:, index]] for view in views if not view.shares[:, index].any()]
+            means[index + 1] = own = signature(torch.stack([s**2 @ patches / (s**2).sum() for patches, s in shown]))
+            if sum(map(len, negative)):
+                inside = signature(torch.cat([patches[s > s.max() / 2] for patches, s in shown]))
+                outside = signature(torch.cat(negative))
+                parts[index + 1] = inside[:: 1 + len(inside) // MOST_PARTS]
+                parts[-index - 1] = outside[(outside @ own.mean(0)).argsort(descending=True)[:MOST_PARTS]]
+        return cls(*_labelled(means), *_labelled(parts))
 
-    def __call__(self, label: int, means: Tensor) -> Tensor:
-        """The likeness to a class of regions with these mean patches: [R, D] to [R], where 1 is just enough."""
-        regions, positives = self.generic.signature(means), self.signatures[self.labels == label]
-        centre, nearest = positives.mean(0), (regions @ positives.T).amax(1)
+    def __call__(self, label: int, patches: Tensor, weights: Tensor) -> Tensor:
+        """The likeness to a class, [R], of regions given as weights [R, N] on patches [N, D]. 1 is just enough."""
+        signature, own = load_generic().signature, self.means[self.mean_labels == label]
+        regions, centre = signature(weights @ patches), own.mean(0)
         needed = float(np.interp(centre.norm(), MEAN_LENGTHS, COSINES_NEEDED))
-        likeness = torch.maximum(regions @ centre / centre.norm() / needed, nearest / SAME_OBJECT)
-        if len(negatives := self.signatures[self.labels == -label]):
-            likeness -= ((regions @ negatives.T).amax(1) - nearest).clamp(min=0) / OUTVOTED
+        likeness = torch.maximum(regions @ centre / centre.norm() / needed, (regions @ own.T).amax(1) / SAME_OBJECT)
+        if (self.part_labels == label).any():
+            inside, outside = (
+                weights @ cpu_product(signature(patches), self.parts[self.part_labels == side]).amax(1)
+                for side in (label, -label)
+            )
+            likeness -= (outside - inside.clamp(min=SAME_PART)).clamp(min=0) / OUTVOTED
         return likeness.clamp(min=0)
 
     def sift(self, label: int, features: Tensor, shares: np.ndarray) -> tuple[float, np.ndarray]:
@@ -62,7 +67,7 @@ class Likeness:
         if count == 1:
             return 0.0, shares
         weights = torch.from_numpy((regions == np.arange(1, count)[:, None, None]) * (shares - 0.5)).flatten(1).float()
-        likeness = self(label, weights @ features.flatten(0, 1) / weights.sum(1, keepdim=True)).numpy()
+        likeness = self(label, features.flatten(0, 1), weights / weights.sum(1, keepdim=True)).numpy()
         best = float(likeness.max())
         dropped = np.isin(regions, 1 + np.flatnonzero(likeness < WEAKER * best))
         return best, np.where(dropped, np.float32(0), shares)
@@ -70,3 +75,7 @@ class Likeness:
 
 def presence_of(likeness: float) -> float:
     return 1 / (1 + math.exp((1 - likeness) / SOFTNESS))
+
+
+def _labelled(rows: dict[int, Tensor]) -> tuple[Tensor, Tensor]:
+    return torch.cat(list(rows.values())), torch.cat([torch.full([len(part)], label) for label, part in rows.items()])

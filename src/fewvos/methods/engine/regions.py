@@ -45,6 +45,13 @@ class Box(NamedTuple):
         left, top, right, bottom = zip(self, other, strict=True)
         return Box(min(left), min(top), max(right), max(bottom))
 
+    def rescaled(self, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> "Box":
+        """The same part of a picture at another size, never empty."""
+        height, width = new_shape[:2]
+        left, top, right, bottom = np.rint(np.array(self) * ([width / shape[1], height / shape[0]] * 2)).astype(int)
+        left, top = min(left, width - 1), min(top, height - 1)
+        return Box(left, top, max(right, left + 1), max(bottom, top + 1))
+
     def with_margin(self, height: int, width: int) -> "Box":
         reach = round(MARGIN * self.area**0.5) + 4
         return Box(

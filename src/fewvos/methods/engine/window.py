@@ -3,20 +3,22 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Finding, Moment
 from fewvos.methods.engine.motion import Step, step_between
-from fewvos.methods.engine.planes import labels_of
+from fewvos.methods.engine.pins import carried_mistakes, mended
+from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
 from fewvos.methods.engine.steadying import Votes, carried_votes, own_votes
 from fewvos.records import Estimate
 
 POOLING = 0.2  # the most that the rest of its shot can change a frame's likeness
 
+T = TypeVar("T")
 Map = Callable[..., Iterator[Any]]  # the built-in map, or a pool's
 
 
@@ -39,13 +41,30 @@ class Window:
         return opens_shot or closes_shot or self.moments[n].index // every != self.moments[n - 1].index // every
 
     def estimates(self, wanted: range) -> list[Estimate]:
-        self.findings |= zip(self.keys, self.each(self.finder.find, [self.moments[n] for n in self.keys]), strict=True)
+        self._find_on_keys()
         list(self.each(self._follow, self._trails()))
         measured = [finding.planes if finding.measured else None for _, finding in sorted(self.findings.items())]
-        sweeps = [(measured, self.forward)] + [(measured[::-1], self.backward[::-1])] * (not self.live)
-        earlier, *later = self.each(lambda sweep: list(carried_votes(*sweep)), sweeps)
-        votes = zip(earlier, *(sweep[::-1] for sweep in later), strict=True)
-        return list(self.each(self._estimate, wanted, itertools.islice(votes, wanted.start, wanted.stop)))
+        votes = self._from_each_side(carried_votes, measured)
+        examples = self.each(self.finder.pins.example_of, self.moments)
+        mistakes = self._from_each_side(
+            carried_mistakes, list(self.each(self._mistakes, examples, itertools.count(), votes))
+        )
+        return list(self.each(lambda n: self._estimate(n, votes[n], mistakes[n]), wanted))
+
+    def _from_each_side(self, carry: Callable[..., Iterator[T]], planes: list[Planes | None]) -> list[tuple[T, ...]]:
+        """For each frame, what reaches it from earlier frames and, unless live, from later ones."""
+        sweeps = [(planes, self.forward)] + [(planes[::-1], self.backward[::-1])] * (not self.live)
+        earlier, *later = self.each(lambda sweep: list(carry(*sweep)), sweeps)
+        return list(zip(earlier, *(sweep[::-1] for sweep in later), strict=True))
+
+    def _find_on_keys(self) -> None:
+        """Where a class comes or goes between two key frames, close in on the frame at which it does."""
+        while new := [n for n in self.keys if n not in self.findings]:
+            self.findings |= zip(new, self.each(self.finder.find, [self.moments[n] for n in new]), strict=True)
+            if not self.live:
+                gaps = itertools.pairwise(self.keys)
+                middles = [(a + b) // 2 for a, b in gaps if _comes_or_goes(self.findings[a], self.findings[b])]
+                self.keys = sorted({*self.keys, *middles})
 
     def _trails(self) -> list[range]:
         """Runs of frames that start at a key frame. Each frame is followed from the nearest one that it may use."""
@@ -62,14 +81,28 @@ class Window:
             step = self.forward[source] if n > source else self.backward[n]
             self.findings[n] = self.finder.follow(self.findings[source], step, self.moments[n])
 
-    def _estimate(self, n: int, neighbours: Sequence[Votes | None]) -> Estimate:
-        finding, moment = self.findings[n], self.moments[n]
-        planes, likeness = finding.planes, finding.likeness
+    def _steadied(self, n: int, votes: Sequence[Votes | None]) -> Planes:
+        finding = self.findings[n]
+        if not self.finder.settings.steady:
+            return finding.planes
+        return reduce(Votes.plus, votes, own_votes(finding.planes, self.moments[n].grey.shape, finding.measured)).mean()
+
+    def _mistakes(self, example: int | None, n: int, votes: Sequence[Votes | None]) -> Planes | None:
+        if example is None:
+            return None
+        return self.finder.pins.mistakes(example, self._steadied(n, votes), self.moments[n].grey.shape)
+
+    def _estimate(self, n: int, votes: Sequence[Votes | None], mistakes: Sequence[Planes]) -> Estimate:
+        planes, likeness = reduce(mended, mistakes, self._steadied(n, votes)), self.findings[n].likeness
         if self.finder.settings.steady:
-            planes = reduce(Votes.plus, neighbours, own_votes(planes, moment.grey.shape, finding.measured)).mean()
             shot = np.mean([self.findings[key].likeness for key in self.keys if self.shots[key] == self.shots[n]], 0)
             likeness = likeness + (shot - likeness).clip(-POOLING, POOLING)
-        return Estimate(labels_of(planes, moment.shape), tuple(map(presence_of, likeness)))
+        return Estimate(labels_of(planes, self.moments[n].shape), tuple(map(presence_of, likeness)))
+
+
+def _comes_or_goes(first: Finding, second: Finding) -> bool:
+    low, high = np.sort([first.likeness, second.likeness], axis=0)
+    return bool(((low < 1 - POOLING) & (high > 1)).any())
 
 
 def _forward(earlier: Moment, later: Moment) -> Step:

@@ -10,10 +10,10 @@ MOST_WORKERS = 16  # a chunk has no more independent work than this
 
 
 @cache
-def workers() -> ThreadPoolExecutor:
+def workers(device: torch.device) -> ThreadPoolExecutor:
     """The process's pool. Its threads run PyTorch on one core each, so results do not depend on the core count."""
     cores = torch.get_num_threads()
-    count = min(cores, MOST_WORKERS)
+    count = 1 if device.type == "mps" else min(cores, MOST_WORKERS)  # Apple's back end is not thread-safe
     all_started = threading.Barrier(count)
 
     def keep_to_one_core(_: int) -> None:
