@@ -52,8 +52,16 @@ def test_corrections_exports_and_the_command_line_share_the_results(start, folde
     assert np.array_equal(read_labels(mask), predicted)
     assert np.array_equal(api.labels(**subject), predicted)
 
+    api.post("run", videos=["car.mp4"], preset="fast")
+    api.project(lambda project: project["job"]["stage"] is None)
+    api.draw(correction, **subject)  # too late for this run to learn from, yet it must stand
+    api.finished_job()
+    api.project(lambda _: np.array_equal(read_labels(mask), correction))
+    assert results(api, "car.mp4")["stale"]
+
+    predicted = api.labels(video="car.mp4", frame=9)
     api.post("classes/rename", name="person", to="man")
-    assert np.array_equal(api.labels(**subject), predicted)
+    assert predicted.any() and np.array_equal(api.labels(video="car.mp4", frame=9), predicted)
     assert results(api, "car.mp4")["other_classes"]
     assert [video["name"] for video in start().project()["videos"]] == ["car.mp4", "street.mp4"]
 

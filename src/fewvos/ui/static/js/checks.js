@@ -9,13 +9,14 @@ import { jobRunning, keyOf, state, update, watch } from "./store.js";
 let loaded = null;
 let loading = false;
 
-const finishedResults = () => JSON.stringify(state.project.videos.map(({ results }) => results?.complete && results.version));
+const finishedResults = () =>
+  JSON.stringify(state.project.videos.map(({ results }) => results?.complete && results.version));
 
 async function load() {
   if (loading) return;
   loading = true;
   try {
-    for (let wanted; (wanted = finishedResults()) !== loaded; ) {
+    for (let wanted; (wanted = finishedResults()) !== loaded;) {
       const { frames, complete } = await get("suggestions");
       if (complete) loaded = wanted;
       update({ checks: frames });
@@ -26,7 +27,8 @@ async function load() {
   loading = false;
 }
 
-const isDrawn = ({ video, frame }) => state.project.examples.find((each) => each.video === video && each.frame === frame);
+const isDrawn = ({ video, frame }) =>
+  state.project.examples.find((each) => each.video === video && each.frame === frame);
 const open = ({ video, frame }) => go({ video, frame });
 
 export function nextCheck(direction = 1) {
@@ -41,17 +43,27 @@ export function nextCheck(direction = 1) {
 function row(check) {
   const drawn = isDrawn(check);
   const attributes = { "aria-current": keyOf(check) === keyOf(state.target), onclick: () => open(check) };
-  return el(drawn ? "li.seen" : "li", {},
-    el("button.card", attributes,
+  return el(
+    drawn ? "li.seen" : "li",
+    {},
+    el(
+      "button.card",
+      attributes,
       thumbnail({ video: check.video, frame: check.frame, masks: true }, drawn?.version ?? check.version),
-      el("span.grow", {},
+      el(
+        "span.grow",
+        {},
         el(drawn ? "b.clip.good" : "b.clip", {}, drawn ? "Checked" : check.reason),
-        el("small.where.muted", {}, el("span.clip", {}, check.video), el("span", {}, `· ${check.frame}`)))));
+        el("small.where.muted", {}, el("span.clip", {}, check.video), el("span", {}, `· ${check.frame}`)),
+      ),
+    ),
+  );
 }
 
 function whyEmpty() {
   if (jobRunning()) return ["Running", "Frames appear here as each video is finished."];
-  if (state.project.videos.some(({ results }) => results?.complete)) return ["Nothing stands out", "Play the videos to be sure."];
+  if (state.project.videos.some(({ results }) => results?.complete))
+    return ["Nothing stands out", "Play the videos to be sure."];
   return ["Nothing to check yet", "After a run, this lists the frames where a correction would help most."];
 }
 

@@ -86,13 +86,24 @@ function show() {
     const label = place + 1;
     if (name === renaming) return renameField(name);
     const choice = { "aria-pressed": label === state.label, title: name, onclick: () => chooseClass(label) };
-    return el("li", {},
-      el("button.choose.grow", choice,
-        el("kbd", { colour: colourOf(label) }, label), el("span.clip", {}, name), el("small", {}, inThisFrame(label, present))),
+    return el(
+      "li",
+      {},
+      el(
+        "button.choose.grow",
+        choice,
+        el("kbd", { colour: colourOf(label) }, label),
+        el("span.clip", {}, name),
+        el("small", {}, inThisFrame(label, present)),
+      ),
       iconButton("pencil", `Rename ${name}`, () => startRenaming(name)),
-      iconButton("trash", `Remove ${name}`, () => remove(name, label)));
+      iconButton("trash", `Remove ${name}`, () => remove(name, label)),
+    );
   });
-  fill($("classes"), rows.length ? rows : [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")]);
+  fill(
+    $("classes"),
+    rows.length ? rows : [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")],
+  );
   $("class-form").classList.toggle("wanted", !rows.length && Boolean(state.target));
   $("class-name").placeholder = rows.length ? "Another class" : "person, deer, crack…";
 }

@@ -40,7 +40,8 @@ function morph(node, wanted) {
   for (const name of node.getAttributeNames()) if (!wanted.hasAttribute(name)) node.removeAttribute(name);
   for (const { name, value } of wanted.attributes) {
     if (node.getAttribute(name) === value) continue;
-    if (name === "style") node.style.cssText = value; // the page's security policy forbids the attribute
+    if (name === "style")
+      node.style.cssText = value; // the page's security policy forbids the attribute
     else node.setAttribute(name, value);
   }
   for (const handler of HANDLERS) node[handler] = wanted[handler];

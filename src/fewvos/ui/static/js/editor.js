@@ -146,5 +146,11 @@ export function accept() {
 }
 
 export function markAbsent() {
-  enqueue((sheet, label) => commit(sheet, label, mapLabels(drawable(sheet), (value) => (value === label ? 0 : value))));
+  enqueue((sheet, label) =>
+    commit(
+      sheet,
+      label,
+      mapLabels(drawable(sheet), (value) => (value === label ? 0 : value)),
+    ),
+  );
 }

@@ -21,7 +21,8 @@ export function openExport() {
 function outcome() {
   const { job } = state.project;
   if (refusal) return [el("span.bad", {}, refusal)];
-  if (jobRunning()) return [job.kind === "run" ? "A run is going. Export when it has finished." : job.stage, el("progress")];
+  if (jobRunning())
+    return [job.kind === "run" ? "A run is going. Export when it has finished." : job.stage, el("progress")];
   if (job?.kind !== "export" || job.number <= outcomeAfter) return [];
   if (job.state === "failed") return [el("span.bad", {}, job.message)];
   return job.state === "done" ? [el("span.good", {}, "Written to "), el("code", {}, job.message)] : [];
@@ -47,16 +48,32 @@ function show() {
 async function start(event) {
   event.preventDefault();
   const { format, every = 1, confident = 0, validation = 0, boxes = false } = Object.fromEntries(new FormData(form));
-  const choice = { format, every: Number(every), confident: confident / 100, validation: validation / 100, boxes: Boolean(boxes) };
-  refusal = await startJob("export", choice).then(() => null, (error) => error.message);
+  const choice = {
+    format,
+    every: Number(every),
+    confident: confident / 100,
+    validation: validation / 100,
+    boxes: Boolean(boxes),
+  };
+  refusal = await startJob("export", choice).then(
+    () => null,
+    (error) => error.message,
+  );
   show();
 }
 
 export function mountExporting() {
-  fill($("export-formats"), state.project.formats.map(({ name, title, summary }, place) =>
-    el("label", {},
-      el("input", { type: "radio", name: "format", value: name, checked: place ? null : "" }),
-      el("span", {}, title, el("small", {}, summary)))));
+  fill(
+    $("export-formats"),
+    state.project.formats.map(({ name, title, summary }, place) =>
+      el(
+        "label",
+        {},
+        el("input", { type: "radio", name: "format", value: name, checked: place ? null : "" }),
+        el("span", {}, title, el("small", {}, summary)),
+      ),
+    ),
+  );
   $("export-open").onclick = openExport;
   form.onsubmit = start;
   form.onchange = show;

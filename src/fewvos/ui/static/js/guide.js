@@ -40,24 +40,54 @@ function hint() {
     return [title(doing), key("["), " ", key("]"), " change the size. Scroll to zoom, ", key("Alt"), "-drag to pan."];
   }
   if (sheet?.object) {
-    return [title("Refine:"), "click to add, ", key("Shift"), "-click to take away, ", key("Enter"), " for the next object."];
+    return [
+      title("Refine:"),
+      "click to add, ",
+      key("Shift"),
+      "-click to take away, ",
+      key("Enter"),
+      " for the next object.",
+    ];
   }
   if (sheet?.source === "predicted") {
-    return [title("Wrong?"), "Click what is missed, ", key("Shift"), "-click what should go. ", key("N"), " goes to the next frame to check."];
+    return [
+      title("Wrong?"),
+      "Click what is missed, ",
+      key("Shift"),
+      "-click what should go. ",
+      key("N"),
+      " goes to the next frame to check.",
+    ];
   }
   if (sheet?.source === "drawn" && corrected()) {
-    return [title("Kept for good."), key("N"), " goes to the next frame to check. Run again, and the other frames learn from it."];
+    return [
+      title("Kept for good."),
+      key("N"),
+      " goes to the next frame to check. Run again, and the other frames learn from it.",
+    ];
   }
-  if (sheet?.source === "drawn") return [title(`Mark every ${name} in this picture.`), "Then run, or teach it another frame."];
+  if (sheet?.source === "drawn")
+    return [title(`Mark every ${name} in this picture.`), "Then run, or teach it another frame."];
   return [title(`Click on any ${name}`), "or drag a box around it. One to five examples are enough to start."];
 }
 
 function show() {
   const current = currentStep();
-  fill($("steps"), STEPS.map(([name, title, onclick], place) =>
-    el("li", {},
-      el(place < current ? "button.plain.done" : "button.plain", { title, onclick, "aria-current": place === current ? "step" : null },
-        el("i", {}, place < current ? icon("check") : place + 1), el("span", {}, name)))));
+  fill(
+    $("steps"),
+    STEPS.map(([name, title, onclick], place) =>
+      el(
+        "li",
+        {},
+        el(
+          place < current ? "button.plain.done" : "button.plain",
+          { title, onclick, "aria-current": place === current ? "step" : null },
+          el("i", {}, place < current ? icon("check") : place + 1),
+          el("span", {}, name),
+        ),
+      ),
+    ),
+  );
   fill($("hint"), hint());
 }
 

@@ -23,18 +23,31 @@ function videoStatus({ name, problem, results, frames, rate }) {
   if (!results.complete) return el("small.warn", {}, `Stopped at ${Math.floor((100 * results.done) / frames)}%`);
   if (results.stale) return el("small.warn", {}, "Out of date");
   const found = Object.entries(results.found).map(([label, count]) =>
-    el("span", { title: `${className(label)}: in ${plural(count, "frame")}` },
-      el("i.dot", { colour: colourOf(label) }), `${Math.max(1, Math.round((100 * count) / results.done))}% `));
+    el(
+      "span",
+      { title: `${className(label)}: in ${plural(count, "frame")}` },
+      el("i.dot", { colour: colourOf(label) }),
+      `${Math.max(1, Math.round((100 * count) / results.done))}% `,
+    ),
+  );
   return el("small.muted", {}, found.length ? [...found, found.length === 1 && "of frames"] : "Nothing found");
 }
 
 function videoRow(video) {
   const { name, problem, frames } = video;
   const title = problem ?? state.project.job?.failures[name] ?? name;
-  return el("li", {},
-    el("button.card", { "aria-current": name === state.target?.video, title, onclick: () => openVideo(name) },
-      frames ? thumbnail({ video: name, frame: 0 }, video.version) : el("span.no-picture.muted", {}, icon(problem ? "alert" : "film")),
-      el("span.grow", {}, el("b.clip", {}, name), videoStatus(video))));
+  return el(
+    "li",
+    {},
+    el(
+      "button.card",
+      { "aria-current": name === state.target?.video, title, onclick: () => openVideo(name) },
+      frames
+        ? thumbnail({ video: name, frame: 0 }, video.version)
+        : el("span.no-picture.muted", {}, icon(problem ? "alert" : "film")),
+      el("span.grow", {}, el("b.clip", {}, name), videoStatus(video)),
+    ),
+  );
 }
 
 async function removeExample(example) {
@@ -49,20 +62,32 @@ async function removeExample(example) {
 function exampleTile(example) {
   const subject = subjectOf(example);
   const title = example.video ? `${example.video}, frame ${example.frame}` : example.name;
-  const negative = example.drawn ? `not ${example.speaks_for.map((label) => className(label)).join(", ")}` : "Not drawn yet";
+  const negative = example.drawn
+    ? `not ${example.speaks_for.map((label) => className(label)).join(", ")}`
+    : "Not drawn yet";
   const dots = example.labels.slice(0, 4).map((label) => el("i.dot", { colour: colourOf(label) }));
-  const caption = example.labels.length ? [...dots, example.labels.length === 1 ? className(example.labels[0]) : `${example.labels.length} classes`] : negative;
-  return el("li", {},
-    el("button.card", { "aria-current": keyOf(subject) === keyOf(state.target), title, onclick: () => go(subject) },
-      thumbnail({ ...subject, masks: true }, example.version), el("small.clip.muted", {}, caption)),
-    iconButton("trash", `Remove ${title}`, () => removeExample(example), "remove"));
+  const caption = example.labels.length
+    ? [...dots, example.labels.length === 1 ? className(example.labels[0]) : `${example.labels.length} classes`]
+    : negative;
+  return el(
+    "li",
+    {},
+    el(
+      "button.card",
+      { "aria-current": keyOf(subject) === keyOf(state.target), title, onclick: () => go(subject) },
+      thumbnail({ ...subject, masks: true }, example.version),
+      el("small.clip.muted", {}, caption),
+    ),
+    iconButton("trash", `Remove ${title}`, () => removeExample(example), "remove"),
+  );
 }
 
 let listedFor = null;
 
 function show() {
   const { videos, examples } = state.project;
-  const onExample = examples.some((example) => keyOf(subjectOf(example)) === keyOf(state.target)) && keyOf(state.target);
+  const onExample =
+    examples.some((example) => keyOf(subjectOf(example)) === keyOf(state.target)) && keyOf(state.target);
   const reasons = [state.project, state.target?.video, onExample];
   if (reasons.every((reason, place) => reason === listedFor?.[place])) return; // nothing changes from frame to frame
   const moved = listedFor?.[1] !== reasons[1];
@@ -99,11 +124,14 @@ export function mountLibrary() {
   mountFileChooser($("add-video"), $("video-files"), "videos");
   mountFileChooser($("add-photo"), $("photo-files"), "photos");
   document.ondragstart = () => false; // a thumbnail is not a photograph to add
-  document.ondragover = document.ondragleave = document.ondrop = (event) => {
-    event.preventDefault();
-    document.body.classList.toggle("dropping", event.type === "dragover");
-    const kindOf = (file) => (file.type.startsWith("image/") ? "photos" : "videos");
-    if (event.type === "drop") addFiles([...event.dataTransfer.files], kindOf);
-  };
+  document.ondragover =
+    document.ondragleave =
+    document.ondrop =
+      (event) => {
+        event.preventDefault();
+        document.body.classList.toggle("dropping", event.type === "dragover");
+        const kindOf = (file) => (file.type.startsWith("image/") ? "photos" : "videos");
+        if (event.type === "drop") addFiles([...event.dataTransfer.files], kindOf);
+      };
   watch(["project", "target"], show);
 }

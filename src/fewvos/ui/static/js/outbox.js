@@ -66,7 +66,8 @@ async function offerToDiscard() {
 
 function status() {
   const drawings = plural(state.unsaved, "drawing");
-  if (!state.online) return el("span.row.warn", {}, icon("alert"), state.unsaved ? `${drawings} kept here` : "No server");
+  if (!state.online)
+    return el("span.row.warn", {}, icon("alert"), state.unsaved ? `${drawings} kept here` : "No server");
   if ([...waiting.values()].some((drawing) => refused.has(drawing))) {
     return el("button.small.bad", { onclick: offerToDiscard }, icon("alert"), `${drawings} not saved`);
   }

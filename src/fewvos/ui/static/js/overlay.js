@@ -41,7 +41,9 @@ export class Overlay {
     const { width, height } = this.#image;
     const pixels = new Uint32Array(this.#image.data.buffer);
     const line = Math.ceil(Math.max(width, height) / PIXELS_PER_LINE);
-    const colours = Array.from({ length: VOID + 1 }, (_, label) => (label ? (state.project.colours[label] ?? UNJUDGED) : LOOKALIKE));
+    const colours = Array.from({ length: VOID + 1 }, (_, label) =>
+      label ? (state.project.colours[label] ?? UNJUDGED) : LOOKALIKE,
+    );
     const edges = Uint32Array.from(colours, (colour) => pixel(colour, 255));
     const tints = Uint32Array.from(colours, (colour) => pixel(colour, state.masks === "filled" ? TINT : 0));
     const clear = lookalikes ? VOID : 0;

@@ -36,7 +36,8 @@ function prompting(first) {
   const corner = clamped(start);
   return {
     move(event) {
-      if (!gesture.box && Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY) < CLICK_SLACK) return;
+      if (!gesture.box && Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY) < CLICK_SLACK)
+        return;
       const { x, y } = clamped(pointOf(event));
       gesture.box = [Math.min(corner.x, x), Math.min(corner.y, y), Math.max(corner.x, x), Math.max(corner.y, y)];
     },

@@ -27,7 +27,9 @@ export function run(all) {
 
 function progressText({ stage, done, total, rate }) {
   if (stage) return stage;
-  const pace = rate ? ` · ${rate.toFixed(rate < 10 ? 1 : 0)} frames/s · ${clock(Math.max(0, total - done) / rate)} left` : "";
+  const pace = rate
+    ? ` · ${rate.toFixed(rate < 10 ? 1 : 0)} frames/s · ${clock(Math.max(0, total - done) / rate)} left`
+    : "";
   return `${Math.min(100, Math.floor((100 * done) / total))}%${pace}`;
 }
 
@@ -36,12 +38,19 @@ function report() {
   if (jobRunning()) followed = job.number;
   if (jobRunning() || !job || job.number !== followed) return;
   followed = null;
-  if (job.state === "cancelled") return notify(job.kind === "run" ? "Stopped. The next run carries on from here." : "Stopped.");
+  if (job.state === "cancelled")
+    return notify(job.kind === "run" ? "Stopped. The next run carries on from here." : "Stopped.");
   if (job.kind === "export" && $("export-dialog").open) return;
   if (job.state === "failed") return complain(job.message);
   const failures = Object.values(job.failures);
-  if (failures.length) complain(failures.length > 1 ? `${plural(failures.length, "video")} failed. ${failures[0]}` : failures[0]);
-  else notify(job.kind === "run" ? "Finished. Play it, or press N for the first frame worth checking." : `Written to ${job.message}`);
+  if (failures.length)
+    complain(failures.length > 1 ? `${plural(failures.length, "video")} failed. ${failures[0]}` : failures[0]);
+  else
+    notify(
+      job.kind === "run"
+        ? "Finished. Play it, or press N for the first frame worth checking."
+        : `Written to ${job.message}`,
+    );
 }
 
 function show() {

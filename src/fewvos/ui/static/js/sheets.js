@@ -4,7 +4,7 @@
 import { get, request } from "./api.js";
 import { unsent } from "./outbox.js";
 
-export const SCREEN_SIDE = 1920; // the longest side that is fetched until the user zooms in
+const SCREEN_SIDE = 1920; // the longest side that is fetched until the user zooms in
 export const VOID = 255;
 
 export async function fetchPicture(subject, side) {

@@ -71,8 +71,16 @@ function press(event) {
 
 export function mountShortcuts() {
   const line = ([text, keys, shown = Object.keys(keys)]) =>
-    el("p", {}, el("span.grow", {}, text), shown.map((name) => el("kbd", {}, name)));
-  fill($("shortcuts"), Object.entries(GROUPS).map(([title, rows]) => el("section", {}, el("h3", {}, title), rows.map(line))));
+    el(
+      "p",
+      {},
+      el("span.grow", {}, text),
+      shown.map((name) => el("kbd", {}, name)),
+    );
+  fill(
+    $("shortcuts"),
+    Object.entries(GROUPS).map(([title, rows]) => el("section", {}, el("h3", {}, title), rows.map(line))),
+  );
   $("help-open").onclick = showHelp;
   addEventListener("keydown", press);
   // A control that was used with the mouse gives the keys back to the picture.

@@ -40,7 +40,10 @@ export function zoom(factor, about = gesture.pointer) {
   const before = placement();
   view.zoom = Math.min(MOST_ZOOM, view.zoom * factor);
   const after = placement();
-  pan(before.left - after.left + x * (before.scale - after.scale), before.top - after.top + y * (before.scale - after.scale));
+  pan(
+    before.left - after.left + x * (before.scale - after.scale),
+    before.top - after.top + y * (before.scale - after.scale),
+  );
 }
 
 export function fit() {
@@ -112,12 +115,19 @@ function showMessage() {
   const { failure, target } = state;
   $("stage-message").hidden = Boolean(target && !failure);
   document.querySelector("main").classList.toggle("idle", !target);
-  if (failure) return fill($("stage-message"), [icon("alert"), el("h1", {}, "This cannot be shown"), el("p", {}, failure)]);
+  if (failure)
+    return fill($("stage-message"), [icon("alert"), el("h1", {}, "This cannot be shown"), el("p", {}, failure)]);
   fill($("stage-message"), [
     icon("film"),
     el("h1", {}, "There are no videos in this folder yet"),
-    el("p", {}, "Drop some here, or start ", el("code", {}, "fewvos ui FOLDER"), " on the folder that holds them. ",
-      "Any format will do, and they never leave this computer."),
+    el(
+      "p",
+      {},
+      "Drop some here, or start ",
+      el("code", {}, "fewvos ui FOLDER"),
+      " on the folder that holds them. ",
+      "Any format will do, and they never leave this computer.",
+    ),
     el("button.primary", { onclick: () => $("video-files").click() }, icon("plus"), "Add videos"),
   ]);
 }

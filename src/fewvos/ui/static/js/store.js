@@ -34,5 +34,6 @@ export const videoNamed = (name) => state.project.videos.find((video) => video.n
 export const currentVideo = () => videoNamed(state.target?.video);
 export const className = (label = state.label) => state.project.classes[label - 1];
 export const colourOf = (label) => `rgb(${state.project.colours[label]})`;
-export const subjectOf = (example) => (example.video ? { video: example.video, frame: example.frame } : { example: example.name });
+export const subjectOf = (example) =>
+  example.video ? { video: example.video, frame: example.frame } : { example: example.name };
 export const jobRunning = () => state.project?.job?.state === "running";

@@ -68,7 +68,16 @@ function drawFilm(context, video) {
   context.globalAlpha = 0.8;
   for (let still = 0; naturalWidth && still < STILLS; still++) {
     const from = [((still + 0.5) * naturalWidth) / STILLS - (width * scale) / 2, (naturalHeight - height * scale) / 2];
-    context.drawImage(film.image, ...from, width * scale, height * scale, GUTTER + still * width, RULER, width - 1, height);
+    context.drawImage(
+      film.image,
+      ...from,
+      width * scale,
+      height * scale,
+      GUTTER + still * width,
+      RULER,
+      width - 1,
+      height,
+    );
   }
   context.globalAlpha = 1;
 }
@@ -117,9 +126,19 @@ function draw() {
   const x = Math.round(xOf(state.target.frame + 0.5));
   context.fillStyle = "#fff";
   context.fillRect(x - 1, 0, 2, canvas.clientHeight - 1);
-  for (const frame of framesOn(state.checks)) drawMarker(context, frame, theme("warn"), [[-5, -4], [5, -4], [0, 5]]);
+  for (const frame of framesOn(state.checks))
+    drawMarker(context, frame, theme("warn"), [
+      [-5, -4],
+      [5, -4],
+      [0, 5],
+    ]);
   for (const frame of framesOn(state.project.examples)) {
-    drawMarker(context, frame, theme("good"), [[-5, 0], [0, -5], [5, 0], [0, 5]]);
+    drawMarker(context, frame, theme("good"), [
+      [-5, 0],
+      [0, -5],
+      [5, 0],
+      [0, 5],
+    ]);
   }
 }
 

@@ -51,7 +51,15 @@ function showFrame() {
 export function mountToolbar() {
   for (const button of tools) button.onclick = () => update({ tool: button.dataset.tool });
   $("brush-size").oninput = (event) => update({ brush: Number(event.target.value) });
-  const actions = { undo, redo, accept, masks: cycleMasks, nothing: markAbsent, "next-object": nextObject, shape: otherShape };
+  const actions = {
+    undo,
+    redo,
+    accept,
+    masks: cycleMasks,
+    nothing: markAbsent,
+    "next-object": nextObject,
+    shape: otherShape,
+  };
   for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
   watch(["tool", "brush", "masks"], showTools);
   watch(["sheet", "project", "playing", "label", "masks"], showFrame);
