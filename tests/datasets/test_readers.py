@@ -54,6 +54,21 @@ def test_youtube_vis_unites_instances(tmp_path):
     assert np.array_equal(open_collection(tmp_path).clips[0].labels(0, ("person",)), expected)
 
 
+def test_ids_may_be_written_as_floats(tmp_path):
+    path = mini.write_youtube_vis(tmp_path, 1) / "train" / "train.json"
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert open_collection(path).folds[0] == ("person", "skateboard", "deer")
+
+
+def test_an_empty_list_is_refused(pascal, tmp_path):
+    for name in ("val.txt", "0.txt"):
+        (tmp_path / name).touch()
+    with pytest.raises(FewvosError, match="is empty"):
+        open_collection(pascal, lists=tmp_path)
+    with pytest.raises(FewvosError, match="lists none"):
+        listed_frames(tmp_path, 1)
+
+
 def test_one_support_set_serves_the_other_videos_on_their_annotated_frames(youtube):
     drawn = list(tasks.youtube_vis_tasks(youtube, Draw("1", ["person", "deer"], 1, 2, 0)))
     first, second = (task for task in drawn if task.classes == ("deer",))

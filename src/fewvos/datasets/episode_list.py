@@ -71,6 +71,8 @@ def read_episode_list(path: Path, episodes: Any) -> tuple[list[Task], list[Clip]
                 videos[video] = ListedVideo(root, video)
             if examples not in classes:
                 classes[examples] = read_classes(first_existing("images/ and masks/", root / "examples" / examples))
+            if not classes[examples]:
+                raise FewvosError(f"{root / 'examples' / examples} has no class. Put images/ and masks/ there.")
             group, frames = str(episode.get("track") or "all"), tuple(range(len(videos[video])))
             tasks.append(Task(group, 1, classes[examples], video, frames, examples=examples, present=present))
     return tasks, list(videos.values())

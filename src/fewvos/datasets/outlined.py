@@ -60,13 +60,13 @@ def read_coco(path: Path, document: Any, min_pixels: int) -> Collection:
         names, clips = _categories(document), {}
         for image in document["images"]:
             picture = location.picture(path, image["file_name"])
-            clips[str(image["id"])] = clip = OutlinedClip(image["file_name"], [picture], _shape(image), path)
+            clips[_key(image["id"])] = clip = OutlinedClip(image["file_name"], [picture], _shape(image), path)
             clip.min_pixels = min_pixels
         for annotation in document["annotations"]:
             if segmentation := annotation.get("segmentation"):
-                clip = clips[str(annotation["image_id"])]
+                clip = clips[_key(annotation["image_id"])]
                 area = float(annotation.get("area") or 0) or rle.decode(segmentation, *clip.shape).sum()
-                clip.outlines[0].append(Outline(names[str(annotation["category_id"])], segmentation, area))
+                clip.outlines[0].append(Outline(names[_key(annotation["category_id"])], segmentation, area))
     return Collection("coco", tuple(dict.fromkeys(names.values())), _distinct(clips.values(), path))
 
 
@@ -80,10 +80,10 @@ def read_youtube_vis(path: Path, document: Any) -> Collection:
             if any(file.is_absolute() or ".." in file.parts for file in files):
                 raise ValueError(f"video {video['id']} names a frame outside {frames}")
             name = f"{video['id']} {files[0].parent}"
-            clips[str(video["id"])] = OutlinedClip(name, [frames / file for file in files], _shape(video), path)
+            clips[_key(video["id"])] = OutlinedClip(name, [frames / file for file in files], _shape(video), path)
         for track in document["annotations"]:
-            name = names[str(track["category_id"])]
-            for outlines, found in zip(clips[str(track["video_id"])].outlines, track["segmentations"], strict=True):
+            name = names[_key(track["category_id"])]
+            for outlines, found in zip(clips[_key(track["video_id"])].outlines, track["segmentations"], strict=True):
                 if found:
                     outlines.append(Outline(name, _compact(found)))
         folds = tuple(tuple(names[key] for key in names if (int(key) - 1) % FOLDS == fold) for fold in range(FOLDS))
@@ -93,7 +93,12 @@ def read_youtube_vis(path: Path, document: Any) -> Collection:
 
 
 def _categories(document: Any) -> dict[str, str]:
-    return {str(category["id"]): clean_name(category["name"]) for category in document["categories"]}
+    return {_key(category["id"]): clean_name(category["name"]) for category in document["categories"]}
+
+
+def _key(identifier: object) -> str:
+    """Tools write the same id as 1, 1.0 or "1"."""
+    return str(identifier).removesuffix(".0")
 
 
 def _shape(entry: Mapping[str, Any]) -> tuple[int, int]:

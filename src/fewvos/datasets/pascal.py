@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from fewvos.datasets.clips import MIN_PIXELS, Collection, differs, first_existing, require_files
 from fewvos.datasets.painted import PaintedClip
+from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED
 from fewvos.formats.documents import read_text
 from fewvos.formats.mask_pictures import Value
@@ -49,5 +50,7 @@ def read_pascal(path: Path, split: str, lists: Path | None = None) -> Collection
 
 def _listed(path: Path) -> list[str]:
     """A line is an image's id, or begins with its path."""
-    words = (line.split()[0] for line in read_text(path).splitlines() if line.strip())
+    words = [line.split()[0] for line in read_text(path).splitlines() if line.strip()]
+    if not words:
+        raise FewvosError(f"{path} is empty. List an image's id on each line.")
     return list(dict.fromkeys(PurePosixPath(word.replace("\\", "/")).name.removesuffix(".jpg") for word in words))

@@ -54,6 +54,8 @@ def listed_frames(lists: Path, fold: int) -> dict[str, list[str]]:
                 pass
             case _:
                 raise FewvosError(f"{path}, line {number}, is not data/VIDEO/mask/FRAME.png. Use {LISTS_ADDRESS}.")
+    if not videos.keys() - LATER_VIDEOS:
+        raise FewvosError(f"{path} lists none of the paper's videos. Use {LISTS_ADDRESS}.")
     return {video: stems for video, stems in videos.items() if video not in LATER_VIDEOS}
 
 

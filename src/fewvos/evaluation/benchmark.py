@@ -150,8 +150,9 @@ def _minivspw(path: Path, protocol: Protocol) -> Benchmark:
     tasks = [
         task
         for draw in draws
-        if (videos := cast(Sequence[PaintedClip], folds[draw.group].clips))
-        for task in rules.minivspw_tasks(videos, photographs, draw, protocol.tasks)
+        for task in rules.minivspw_tasks(
+            cast(Sequence[PaintedClip], folds[draw.group].clips), photographs, draw, protocol.tasks
+        )
     ]
     parts = (photographs, *folds.values())
     clips = _by_name(clip for part in parts for clip in part.clips)

@@ -48,7 +48,15 @@ def evaluate(
             for label, choice in choices.items():
                 notes += _seen_classes(judge, label, in_group)
                 settings[label][group] = about = {"method": choice.method, **judge.method(label, group).description}
-                facts = [version("fewvos"), about, choice.preset, worker.runtime.name, benchmark.size, protocol.window]
+                facts = [
+                    version("fewvos"),
+                    about,
+                    choice.preset,
+                    choice.live,
+                    worker.runtime.name,
+                    benchmark.size,
+                    protocol.window,
+                ]
                 for task in in_group:
                     key = key_of(facts, asdict(replace(task, group="", run=0)), benchmark.stamps(task))
                     jobs.append(Job(label, task, key))

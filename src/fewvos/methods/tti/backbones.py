@@ -48,7 +48,7 @@ class PatchBackbone:
         self._tokens = settings.tokens
 
     def features(self, picture: Picture) -> Tensor:
-        return self._network.tokens(picture, grid_for(*picture.shape[:2], self._tokens))
+        return self._network.tokens(picture, grid_for(picture.shape[0], picture.shape[1], self._tokens))
 
     def layout(self, height: int, width: int) -> tuple[Tensor, tuple[slice, slice]]:
         rows, columns = grid_for(height, width, self._tokens)
