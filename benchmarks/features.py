@@ -2,8 +2,8 @@
 
     python benchmarks/features.py WORK [SECTION...]
 
-WORK keeps the inputs and the times, so that the sections can be run one by one. Python and the page are timed with
-their networks loaded; a command starts a process.
+WORK keeps the inputs and the times, so that the sections can be run one by one. Python is timed with its networks
+loaded. A command starts a process, and so does the page's first run.
 """
 
 import argparse

@@ -11,7 +11,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="fast")
     parser.add_argument("--videos", type=int, default=500)
-    parser.add_argument("--frames", type=int, default=4, help="in each")
+    parser.add_argument("--frames", type=int, default=2, help="in each")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         top = Path(scratch)

@@ -38,7 +38,7 @@ def seconds_on(cores: int, top: Path, preset: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--preset", default="fast")
-    parser.add_argument("--frames", type=int, default=1536)
+    parser.add_argument("--frames", type=int, default=1024)
     parser.add_argument("--width", type=int, default=640)
     parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()

@@ -9,7 +9,8 @@ from fewvos.metrics import region_similarity
 from fewvos.records import VOID, Example, ExampleSet, Labels, Picture, Prediction
 from fewvos.segmenter.examples import at_picture_size, taught_classes
 
-MAX_FITS = 8  # beyond so many examples they are left out in groups, so that the time stays linear in their number
+_MOST_ALONE = 8  # more examples are left out in groups, so that the time stays linear in their number
+_GROUPS = 4
 
 Segment = Callable[[list[Picture]], Iterator[Prediction]]
 
@@ -17,11 +18,12 @@ Segment = Callable[[list[Picture]], Iterator[Prediction]]
 def held_out_scores(examples: ExampleSet, fit: Callable[[ExampleSet], Segment]) -> list[float | None]:
     scores: list[float | None] = [None] * len(examples.examples)
     numbered = list(enumerate(at_picture_size(examples).examples))
-    for group in range(min(len(numbered), MAX_FITS)):
-        rest = ExampleSet(examples.classes, tuple(each for number, each in numbered if number % MAX_FITS != group))
+    groups = len(numbered) if len(numbered) <= _MOST_ALONE else _GROUPS
+    for group in range(groups):
+        rest = ExampleSet(examples.classes, tuple(each for number, each in numbered if number % groups != group))
         if taught := taught_classes(rest):
             segment, known = fit(rest), {examples.classes.index(name) + 1 for name in taught}
-            for number, example in numbered[group::MAX_FITS]:
+            for number, example in numbered[group::groups]:
                 scores[number] = _score(next(segment([example.image])).labels, example, known)
     return scores
 
