@@ -1,4 +1,4 @@
-"""The engine with one part taken out at a time, on every frame of every track and on the photographs."""
+"""The engine with one part taken out at a time, on every frame of the tracks, and on the photographs."""
 
 import argparse
 import json
@@ -33,6 +33,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path)
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     parser.add_argument("--tracks", nargs="+")
+    parser.add_argument("--photographs", action="store_true")
     arguments = parser.parse_args()
     for name in arguments.variants:
         options, replaced = VARIANTS[name]
@@ -40,8 +41,9 @@ def main() -> None:
         with patch(f"{ENGINE}.{replaced[0]}", replaced[1]) if replaced else nullcontext():
             for episode in episodes(arguments.bench, arguments.tracks):
                 scores.add(episode, list(fit(episode.examples)(episode.frames)))
-            figures = scores.figures() | ({} if arguments.tracks else photograph_scores(fit, arguments.bench / "coco"))
-        print(json.dumps({name: figures}), flush=True)
+            print(json.dumps({name: scores.figures()}), flush=True)
+            if arguments.photographs:
+                print(json.dumps({name: photograph_scores(fit, arguments.bench / "coco")}), flush=True)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path)
     parser.add_argument("--preset", default="balanced")
+    parser.add_argument("--tracks", nargs="+", default=["videos", "stills", "one-shot"])
     options = parser.parse_args()
-    for track in ("videos", "stills", "one-shot"):
+    for track in options.tracks:
         before, after = np.mean([errors(each, options.preset) for each in episodes(options.bench, [track])], 0)
         print(f"{track}: error {before:.1f} without, {after:.1f} with: {1 - after / before:.0%} less", flush=True)

@@ -1,14 +1,12 @@
 """A second check: seeded episodes over other classes, on photographs that nothing shipped is made of."""
 
-import argparse
-import json
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from pycocotools.coco import COCO
-from tracks import ALARM_AREA, Fit, Scores, fewvos_fit
+from tracks import ALARM_AREA, Fit, Scores
 
 from fewvos import Example, ExampleSet
 from fewvos.media.images import read_picture
@@ -58,11 +56,3 @@ def photograph_scores(fit: Fit, folder: Path) -> dict[str, float]:
                 else:
                     scores.note(f"photographs {shots}-shot alarms", name, [(labels == 1).mean() > ALARM_AREA])
     return scores.figures()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bench", type=Path)
-    parser.add_argument("--preset", default="balanced")
-    options = parser.parse_args()
-    print(json.dumps(photograph_scores(fewvos_fit(preset=options.preset), options.bench / "coco")))

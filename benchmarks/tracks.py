@@ -67,7 +67,7 @@ class Scores:
             self.note(f"{episode.track} F", name, [contour_accuracy(*pair) for pair in pairs])
         if episode.present:
             steps = zip(masks, masks[1:], episode.truth, episode.truth[1:], strict=False)
-            self.note("flips", "", [(a != b)[before == after].mean() for a, b, before, after in steps])
+            self.note(f"{episode.track} flips", "", [(a != b)[before == after].mean() for a, b, before, after in steps])
 
     def note(self, figure: str, name: str, values: Sequence[float]) -> None:
         if values:

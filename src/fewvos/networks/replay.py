@@ -6,9 +6,12 @@ from functools import cache, lru_cache
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Network = Callable[..., tuple[Tensor, ...]]
 
+# Not cuDNN's attention, which builds a plan for each new shape.
+_READY_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _one_at_a_time = threading.Lock()  # the graphs share their working memory
 
 
@@ -22,7 +25,7 @@ def replayed(network: Network, device: torch.device) -> Network:
         slots = [torch.zeros(shape, dtype=dtype, device=device) for shape, dtype in layouts]
         graph, (stream, pool) = torch.cuda.CUDAGraph(), _recording_room(device)
         stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
+        with torch.cuda.stream(stream), sdpa_kernel(_READY_KERNELS):
             network(*slots)  # libraries choose their kernels on a first call, which cannot be recorded
             graph.capture_begin(pool, capture_error_mode="thread_local")
             outputs = network(*slots)

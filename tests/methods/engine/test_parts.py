@@ -62,15 +62,15 @@ def test_coarse_shares_snap_to_a_colour_edge():
 
 def test_a_mask_moves_with_the_picture():
     before, after = grey(100)[:, 20:420], grey(100)[:, 14:414]
-    plane = np.zeros(before.shape, np.float32)
-    plane[100:160, 100:200] = 1
+    plane = np.zeros(np.multiply(before.shape, 2), np.float32)
+    plane[200:320, 200:400] = 1
     carried = step_between(before.copy(), after.copy()).carry(plane) > 0.5
-    assert (carried != np.roll(plane > 0.5, 6, 1)).sum() < 0.03 * plane.sum()
+    assert (carried != np.roll(plane > 0.5, 12, 1)).sum() < 0.03 * plane.sum()
 
 
 def test_votes_stop_at_a_cut_and_not_at_a_change_of_exposure():
     steps = [step_between(grey(100), grey(101) // 4 * 3), step_between(grey(101), grey(200))]
-    planes = {1: np.ones(grey(100).shape, np.float32)}
+    planes = {1: np.ones_like(steps[0].memory)}
     assert [votes is not None for votes in carried_votes([planes] * 3, steps)] == [False, True, False]
 
 

@@ -21,7 +21,7 @@ def along_edges(shares: Planes, picture: Picture) -> Planes:
     guide = resized(picture, rows * STEPS, columns * STEPS) * np.float32(1 / 255)
     mean = cv2.blur(guide, WINDOW)
     covariance = np.stack([cv2.blur(guide * guide[..., [c]], WINDOW) - mean * mean[..., [c]] for c in range(3)], -1)
-    inverse = np.linalg.inv(covariance + FLATNESS * np.eye(3, dtype=np.float32))
+    inverse = _inverted(covariance + FLATNESS * np.eye(3, dtype=np.float32))
 
     def filtered(coarse: Plane) -> Plane:
         plane = scaled(coarse, guide.shape, cv2.INTER_CUBIC)
@@ -33,3 +33,13 @@ def along_edges(shares: Planes, picture: Picture) -> Planes:
         return (cv2.transform(slope * colours, np.ones((1, 3))) + offset).clip(0, 1)
 
     return {label: filtered(coarse) for label, coarse in shares.items()}
+
+
+def _inverted(matrices: np.ndarray) -> np.ndarray:
+    """Symmetric [..., 3, 3] by cofactors, which is several times faster than a solver for so many so small."""
+    a, b, c, _, d, e, _, _, f = np.moveaxis(matrices.reshape(*matrices.shape[:2], 9), -1, 0).astype(
+        np.float64, order="C"
+    )
+    p, q, r, s, t, u = d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b
+    inverse = (np.stack([p, q, r, q, s, t, r, t, u]) / (a * p + b * q + c * r)).astype(np.float32)
+    return np.moveaxis(inverse, 0, -1).reshape(matrices.shape)

@@ -26,6 +26,7 @@ BACKBONE = "facebook/dinov2-small"
 REVISION = 1  # raise it when a change alters the fit or the masks
 CHUNK = 32
 MARGIN = 8  # frames on each side, and a whole number of key intervals
+EXAMPLE_PATCHES = 576  # at least: the examples are encoded only once
 FITTED_PARTS: dict[str, Any] = {"classifier": Classifier, "likeness": Likeness, "pins": Pins}
 
 
@@ -45,7 +46,7 @@ class Engine:
         }
 
     def fit(self, examples: ExampleSet) -> None:
-        views = views_of(examples, self.backbone, self.settings.patches)
+        views = views_of(examples, self.backbone, max(self.settings.patches, EXAMPLE_PATCHES))
         classifier, likeness = self.pool.submit(Classifier.fit, views), self.pool.submit(Likeness.fit, views)
         pins = Pins.fit(examples, self.settings.pixels)
         self.finder = Finder(self.settings, self.backbone, self.outliner, classifier.result(), likeness.result(), pins)

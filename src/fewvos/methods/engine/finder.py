@@ -18,7 +18,7 @@ from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
 
 HOPELESS = 0.1  # the presence under which a class is not even outlined
-LOST = 0.6  # if flow and SAM overlap less than this, the object has outrun the flow and is found afresh
+LOST = 0.7  # if flow and SAM overlap less than this, the object has outrun the flow and is found afresh
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Finder:
         coarse = {label: plane for label, (best, plane) in sifted.items() if presence_of(best) > HOPELESS}
         planes = along_edges(coarse, moment.small)
         if self.settings.outline_every:
-            shape = moment.grey.shape
+            shape = moment.working_shape
             rough = {label: scaled(plane, shape, cv2.INTER_CUBIC).clip(0, 1) for label, plane in coarse.items()}
             planes = self.outliner(moment.picture, rough, planes, key=True)
         moment.finding = Finding(self, np.array([best for best, _ in sifted.values()]), planes, measured=True)

@@ -10,7 +10,7 @@ from fewvos.methods.engine.planes import Planes
 from fewvos.networks.resizing import grid_for, resized
 from fewvos.records import Frame, Picture
 
-WORKING_PIXELS = 240 * 427  # of flow and soft masks; enlarged by interpolation, their edges fall between the pixels
+WORKING_PIXELS = 240 * 428  # of soft masks; enlarged by interpolation, their edges fall between the pixels
 SHORTEST_SIDE = 64  # that OpenCV's flow takes
 
 
@@ -32,7 +32,7 @@ class Moment:
     shape: tuple[int, int]  # of the frame as it came
     picture: Picture
     small: Picture  # at the working size
-    grey: np.ndarray  # likewise
+    grey: np.ndarray  # at half the working size
     from_previous: Step | None = None
     from_next: Step | None = None
     finding: Finding | None = None
@@ -45,6 +45,11 @@ class Moment:
             picture = resized(picture, picture.shape[0] // 2, picture.shape[1] // 2)
         if picture is frame.image:
             picture = picture.copy()  # a camera may write its next frame into the same array
-        rows, columns = grid_for(height, width, WORKING_PIXELS)
-        small = resized(picture, max(rows, SHORTEST_SIDE), max(columns, SHORTEST_SIDE))
-        return cls(frame.index, (height, width), picture, small, cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+        rows, columns = (max(side, SHORTEST_SIDE) for side in grid_for(height, width, WORKING_PIXELS // 4))
+        small = resized(picture, 2 * rows, 2 * columns)
+        grey = cv2.cvtColor(resized(small, rows, columns), cv2.COLOR_RGB2GRAY)
+        return cls(frame.index, (height, width), picture, small, grey)
+
+    @property
+    def working_shape(self) -> tuple[int, int]:
+        return self.small.shape[0], self.small.shape[1]

@@ -8,10 +8,10 @@ import numpy as np
 
 from fewvos.methods.engine.planes import Plane, Planes, scaled
 
-MISMATCH = 12.0  # grey levels by which a carried pixel may differ, well above sensor noise, before trust falls
-STILL = 0.3  # pixels of motion under which a point counts as standing still
-MEMORY_STILL, MEMORY_MOVING = 0.9, 0.5  # what is left of a mask's weight after one frame; flow errors add up
-CUT = 0.4  # the correlation between a frame and its carried neighbour under which they are of different shots
+MISMATCH = 10.0  # grey levels by which a carried pixel may differ, well above sensor noise, before trust falls
+STILL = 0.15  # pixels of motion under which a point counts as standing still
+MEMORY_STILL, MEMORY_MOVING = 0.9, 0.7  # what is left of a mask's weight after one frame; flow errors add up
+CUT = 0.35  # the correlation between a frame and its carried neighbour under which they are of different shots
 
 
 @dataclass(frozen=True)
@@ -22,33 +22,37 @@ class Step:
     memory: Plane  # in 0..1
     cut: bool
 
-    def carry(self, plane: np.ndarray) -> np.ndarray:
-        return cv2.remap(plane, self.origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    def carry(self, plane: Plane) -> Plane:
+        return _fetched(plane, self.origins)
 
     def carry_all(self, planes: Planes) -> Planes:
         return {label: self.carry(plane) for label, plane in planes.items()}
 
 
 def step_between(source: np.ndarray, target: np.ndarray) -> Step:
-    """Both are grey uint8 [h, w]."""
-    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)  # finer ones gain 0.3 J
+    """Both are grey uint8 [h/2, w/2]: flow is smooth, so it is found at half the size at which it is used."""
+    solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    solver.setFinestScale(0)  # stopping a level earlier costs 2 J where every fourth frame is outlined
     flow = solver.calc(target, source, None)  # type: ignore[call-overload]
-    origins = flow + _pixel_places(*target.shape)
-    carried = cv2.remap(source, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    half = (target.shape[0] // 2, target.shape[1] // 2)
-    mismatch = cv2.blur(scaled(cv2.absdiff(carried, target), half), (3, 3)) * np.float32(1 / MISMATCH)
-    speed = cv2.transform(np.square(scaled(flow, half)), np.full((1, 2), STILL**-2))
+    carried = _fetched(source, flow + _pixel_places(*target.shape))
+    mismatch = cv2.blur(cv2.absdiff(carried, target), (3, 3)) * np.float32(1 / MISMATCH)
+    speed = cv2.transform(np.square(flow), np.full((1, 2), STILL**-2))
     memory = (MEMORY_MOVING + (MEMORY_STILL - MEMORY_MOVING) / (1 + speed)) / (1 + mismatch * mismatch)
-    return Step(origins, scaled(memory, target.shape), _is_cut(carried, target))
+    shape = (2 * target.shape[0], 2 * target.shape[1])
+    origins = scaled(2 * flow, shape)
+    origins += _pixel_places(*shape)
+    return Step(origins, scaled(memory, shape), _is_cut(carried, target))
+
+
+def _fetched(image: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    return cv2.remap(image, origins, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _is_cut(carried: np.ndarray, target: np.ndarray) -> bool:
     """Compare the two by their detail, which a change of exposure leaves alone."""
-    first, second = (image.astype(np.float32) for image in (cv2.pyrDown(carried), cv2.pyrDown(target)))
-    first, second = (image - cv2.blur(image, (9, 9)) for image in (first, second))
-    grain = 1.0  # keeps two blank frames alike
-    shared = float((first * second).mean()) + grain
-    return shared < CUT * (float((first * first).mean() + (second * second).mean()) / 2 + grain)
+    first, second = (np.subtract(image, cv2.blur(image, (9, 9)), dtype=np.float32) for image in (carried, target))
+    grain = first.size  # a grey level of it keeps two blank frames alike
+    return bool((first * second).sum() + grain < CUT * ((first * first + second * second).sum() / 2 + grain))
 
 
 @lru_cache(maxsize=4)

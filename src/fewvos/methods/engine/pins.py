@@ -17,7 +17,7 @@ THUMBNAIL = (48, 48)
 SAME_PICTURE = 4  # grey levels by which no cell of two thumbnails differs; JPEG stays below it, a moved object not
 LABELS_SHAPE = (320, 320)
 EMPHASIS = 4  # a mistake starts this many times stronger than is needed to overturn a mask, and fades from there
-PERSISTENCE = 1.8  # a mistake lasts this much better along the flow than a mask does
+PERSISTENCE = 1.3  # a mistake lasts this much better along the flow than a mask does
 
 
 @dataclass(frozen=True)

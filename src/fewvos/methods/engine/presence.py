@@ -15,12 +15,12 @@ from fewvos.networks.layers import cpu_product
 
 # The cosine to the examples' mean that a region needs. The mean of varied examples, which is shorter than one, lies
 # nearer to every member of the class than a single example does, so more is asked of it.
-MEAN_LENGTHS, COSINES_NEEDED = (0.75, 1.0), (0.37, 0.22)
+MEAN_LENGTHS, COSINES_NEEDED = (0.75, 1.0), (0.37, 0.2)
 SAME_OBJECT = 0.6  # this cosine to any one example is enough, however unlike the others it is
 SAME_PART = 0.5  # a negative example's patches count against a region from this cosine on
-OUTVOTED = 0.1  # the lead in cosine by which they take one unit of likeness away
+OUTVOTED = 0.2  # the lead in cosine at which they leave it no likeness
 MOST_PARTS = 400  # patches kept on each side of that vote
-WEAKER = 0.5  # a region is dropped if it has less than this share of the best one's likeness
+WEAKER = 0.6  # a region is dropped if it has less than this share of the best one's likeness
 SOFTNESS = 0.15  # of the logistic curve from likeness to presence
 
 
@@ -58,7 +58,7 @@ class Likeness:
                 weights @ cpu_product(signature(patches), self.parts[self.part_labels == side]).amax(1)
                 for side in (label, -label)
             )
-            likeness -= (outside - inside.clamp(min=SAME_PART)).clamp(min=0) / OUTVOTED
+            likeness *= (1 - (outside - inside.clamp(min=SAME_PART)) / OUTVOTED).clamp(0, 1)
         return likeness.clamp(min=0)
 
     def sift(self, label: int, features: Tensor, shares: np.ndarray) -> tuple[float, np.ndarray]:

@@ -14,7 +14,7 @@ LOW = 0.3  # a region reaches this far down, as thin parts score low
 HIGH = 0.6  # and has a peak at least this high
 SMALLEST = 6  # pixels at the working size
 GAP = np.ones((7, 7), np.uint8)  # parts this close are one region, such as the halves of an animal behind a pole
-MARGIN = 0.15  # around a crop, as a share of its size
+MARGIN = 0.1  # around a crop, as a share of its size
 MOST_CROPS = 3
 
 

@@ -42,6 +42,7 @@ def carried_votes(measured: Sequence[Planes | None], steps: Sequence[Step]) -> I
         if step.cut or votes is None:
             votes = None
         else:
-            planes = {label: plane * step.memory for label, plane in step.carry_all(votes.planes).items()}
-            votes = Votes(planes, step.carry(votes.weight) * step.memory)
+            votes = Votes(step.carry_all(votes.planes), step.carry(votes.weight))
+            for plane in (*votes.planes.values(), votes.weight):
+                plane *= step.memory
         yield votes

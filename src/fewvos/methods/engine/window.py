@@ -85,12 +85,14 @@ class Window:
         finding = self.findings[n]
         if not self.finder.settings.steady:
             return finding.planes
-        return reduce(Votes.plus, votes, own_votes(finding.planes, self.moments[n].grey.shape, finding.measured)).mean()
+        return reduce(
+            Votes.plus, votes, own_votes(finding.planes, self.moments[n].working_shape, finding.measured)
+        ).mean()
 
     def _mistakes(self, example: int | None, n: int, votes: Sequence[Votes | None]) -> Planes | None:
         if example is None:
             return None
-        return self.finder.pins.mistakes(example, self._steadied(n, votes), self.moments[n].grey.shape)
+        return self.finder.pins.mistakes(example, self._steadied(n, votes), self.moments[n].working_shape)
 
     def _estimate(self, n: int, votes: Sequence[Votes | None], mistakes: Sequence[Planes]) -> Estimate:
         planes, likeness = reduce(mended, mistakes, self._steadied(n, votes)), self.findings[n].likeness

@@ -6,7 +6,7 @@ from functools import cache
 
 import torch
 
-MOST_WORKERS = 16  # a chunk has no more independent work than this
+MOST_WORKERS = 8  # a chunk has little more independent work than this, and they share the interpreter
 
 
 @cache
