@@ -18,6 +18,7 @@ BREAK_EVEN = 0.35  # a proposal gains from pixels above this level and loses fro
 WORTHWHILE = 0.06  # the share of a region that one more part must be
 EXPLAINED = 0.3  # the share of a region under which SAM is taken to have missed it
 SAY = 16  # of the rough plane, in logits: it decides where SAM is unsure, as it is about stuff such as sky
+RIM = 15  # working pixels, about a patch: the widest that a rough region overhangs its object
 FEWEST_CELLS = 25  # SAM makes little of a smaller picture
 KEY_CELLS = 1.5  # a key frame's region is blurred, so its crop is looser and needs more cells
 
@@ -64,8 +65,8 @@ class Outliner:
         if (worth * (logits > 0)).sum() <= EXPLAINED * possible:
             return None
         logits += SAY * doubt**2 * (small - 0.5)
-        left_out = _solid_parts((small > HIGH) & (logits <= 0), int((small > HIGH).sum()))
-        return 1 / (1 + np.exp(-scaled(logits, plane.shape))), scaled(left_out.view(np.uint8), plane.shape) > 0
+        mask = 1 / (1 + np.exp(-scaled(logits, plane.shape)))
+        return mask, _solid_parts((plane > HIGH) & (mask < 0.5), int((plane > HIGH).sum()))
 
     def _propose(
         self, pyramid: Pyramid, targets: list[NDArray[np.bool_]], plane: Plane
@@ -81,10 +82,11 @@ class Outliner:
 
 def _solid_parts(mask: NDArray[np.bool_], whole: int) -> NDArray[np.bool_]:
     """The parts of a mask that are more than the rim which a blurred region leaves around a sharp one."""
-    side = 2 * round(WORTHWHILE * whole**0.5) + 3
-    opened = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(opened)
-    return np.isin(parts, 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > WORTHWHILE * whole))
+    side = min(2 * round(WORTHWHILE * whole**0.5) + 3, RIM)
+    square = np.ones((side, side), np.uint8)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square))
+    solid = np.isin(parts, 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > WORTHWHILE * whole))
+    return cv2.dilate(solid.view(np.uint8), square) > 0
 
 
 def _paint(planes: Planes, label: int, mask: Plane) -> None:
