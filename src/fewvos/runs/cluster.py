@@ -125,6 +125,8 @@ def _join(address: str) -> None:
     import ray
 
     host, _, port = address.removeprefix("ray://").rpartition(":")
+    if address not in (LOCAL, "auto") and not (host and port.isdecimal()):
+        raise FewvosError(f"{address!r} is not the address of a Ray cluster; give HOST:PORT, auto or local.")
     try:
         if address not in (LOCAL, "auto"):  # Ray itself would try a wrong address for minutes
             socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
