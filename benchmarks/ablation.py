@@ -24,7 +24,6 @@ VARIANTS = {
     "no-crops": ({}, ("regions.MARGIN", 100)),
     "no-generic-patches": ({}, ("classifier.TOO_LIKE", -1e9)),
     "no-sifting": ({}, ("presence.WEAKER", 0)),
-    "no-finding-afresh": ({}, ("finder.LOST", 0)),
 }
 
 

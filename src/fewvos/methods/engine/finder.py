@@ -12,13 +12,12 @@ from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.outliner import Outliner
 from fewvos.methods.engine.patches import unit_features
 from fewvos.methods.engine.pins import Pins
-from fewvos.methods.engine.planes import Planes, scaled
+from fewvos.methods.engine.planes import scaled
 from fewvos.methods.engine.presence import Likeness, presence_of
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
 
 HOPELESS = 0.1  # the presence under which a class is not even outlined
-LOST = 0.7  # if flow and SAM overlap less than this, the object has outrun the flow and is found afresh
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,6 @@ class Finder:
             return moment.finding
         planes, every = step.carry_all(neighbour.planes), self.settings.outline_every
         if measured := every > 0 and moment.index % every == 0:
-            carried, planes = planes, self.outliner(moment.picture, planes, planes, key=False)
-            if _overlap(carried, planes) < LOST:
-                return self.find(moment)
+            planes = self.outliner(moment.picture, planes, planes, key=False)
         moment.finding = Finding(self, neighbour.likeness, planes, measured)
         return moment.finding
-
-
-def _overlap(first: Planes, second: Planes) -> float:
-    common = sum(np.minimum(plane, second[label]).sum() for label, plane in first.items())
-    either = sum(np.maximum(plane, second[label]).sum() for label, plane in first.items())
-    return float((common + 1) / (either + 1))
