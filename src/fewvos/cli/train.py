@@ -47,7 +47,7 @@ def train(
     if ":" in (device or ""):
         raise FewvosError("Training takes --device cpu, cuda or mps; choose among GPUs with CUDA_VISIBLE_DEVICES.")
     if not find_spec("accelerate"):
-        raise FewvosError("Training needs Accelerate; install it with: pip install 'fewvos[train]'")
+        raise FewvosError("Training needs Accelerate; add it with `pip install accelerate`.")
 
     from fewvos.cli.counter import count_bar
     from fewvos.training.data import open_training_data

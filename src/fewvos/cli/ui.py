@@ -37,7 +37,7 @@ def ui(
     if weights and not weights.is_dir():
         raise FewvosError(f"{weights} is not a folder. Give --weights the folder that holds the pretrained networks.")
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise FewvosError("The web page needs FastAPI and uvicorn. Install them with: pip install 'fewvos[ui]'")
+        raise FewvosError("The web page needs FastAPI and uvicorn; add them with `pip install fastapi uvicorn`.")
 
     from fewvos.ui.serving import serve
     from fewvos.ui.workspace import Workspace

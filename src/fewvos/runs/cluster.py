@@ -82,7 +82,7 @@ class Cluster:
 def connect(address: str, device: str | None = None) -> Iterator[Cluster]:
     """Join the cluster at `address`, or with "local" start one on this machine alone, for the length of the block."""
     if find_spec("ray") is None:
-        raise FewvosError("Ray is not installed; add it with `pip install 'fewvos[ray]'`.")
+        raise FewvosError("Ray is not installed; add it with `pip install ray`.")
     # Under `uv run`, Ray would otherwise send the whole working folder, videos and all, to the cluster.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     with on_this_machine_only() if address == LOCAL else nullcontext():
