@@ -70,8 +70,9 @@ def test_the_fingerprint_follows_what_decides_the_masks(simple, colour_examples)
         examples = replace(colour_examples, examples=(replace(colour_examples.examples[0], **changes),))
         return Segmenter.fit(examples, **dict(options)).fingerprint
 
+    other = "bfloat16" if simple.runtime.precision == "float16" else "float16"
     assert fingerprint(name="renamed") == simple.fingerprint
-    others = [fingerprint(image=noise(0)), fingerprint({"live": True}), fingerprint({"precision": "float16"})]
+    others = [fingerprint(image=noise(0)), fingerprint({"live": True}), fingerprint({"precision": other})]
     assert len({simple.fingerprint, fingerprint(video="v", frame=1), *others}) == 5
 
 
