@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from fewvos.annotate.outlining import Outliner, with_object, without_specks
+from fewvos.annotate.outlining import Outliner, with_object
 from fewvos.demo import demo_examples
 from fewvos.metrics import region_similarity
+from fewvos.networks.specks import without_specks
 
 
 def box(top, left, bottom, right):

@@ -5,15 +5,15 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from fewvos.metrics import Mask, region_similarity
+from fewvos.networks.specks import Point, connected_parts, pixel_at, without_specks
 from fewvos.records import Labels, Picture
 
 if TYPE_CHECKING:
-    from fewvos.networks.sam import Point, Sam, SamEmbedding
+    from fewvos.networks.sam import Sam, SamEmbedding
 
 Effect = Literal["add", "replace", "remove"]
 Logits = NDArray[np.float32]
@@ -22,7 +22,6 @@ Value = TypeVar("Value")
 _KEPT_EMBEDDINGS = 8  # enough to step a few frames and back
 MOST_CLICKS = 100  # on one object
 _KEPT_STEPS = MOST_CLICKS + 1  # so that a further click, or one undone, costs one step
-_SPECK_SHARE = 0.01  # of the object: SAM leaves islands and pinholes this small, which nobody means
 _SAME_SHAPE = 0.9  # J above which two of SAM's readings look alike
 _SAME_OBJECT_SHARE = 0.5  # a part that an outline covers this much of is the same object
 
@@ -65,7 +64,7 @@ class Outliner:
         self,
         key: Hashable,
         picture: Callable[[], Picture],
-        points: Sequence["Point"],
+        points: Sequence[Point],
         box: Sequence[float] | None = None,
         choices: Sequence[int] = (),
     ) -> tuple[Mask, int]:
@@ -107,46 +106,16 @@ def _distinct(candidates: Logits) -> list[Logits]:
     return distinct
 
 
-def _parts(mask: Mask) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Number the connected parts from 1, and give each number's area."""
-    _, parts, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return np.asarray(parts, np.int32), np.asarray(statistics[:, cv2.CC_STAT_AREA], np.int32)
-
-
-def _pixel(point: "Point", shape: tuple[int, ...]) -> tuple[int, int]:
-    return min(max(int(point[1]), 0), shape[0] - 1), min(max(int(point[0]), 0), shape[1] - 1)
-
-
-def without_specks(mask: Mask, points: Sequence["Point"] = ()) -> Mask:
-    """Drop tiny islands and fill tiny holes, but for those that were clicked on."""
-    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-    if not width:
-        return mask
-    least = _SPECK_SHARE * np.count_nonzero(mask)
-    window = np.s_[top : top + height, left : left + width]
-    cleaned = mask.copy()
-    for inside in (True, False):
-        parts, areas = _parts(np.pad(cleaned[window], 1) == inside)
-        specks = areas < least
-        specks[[0, parts[0, 0]]] = False  # the other kind of pixel, and the object's surroundings
-        for x, y, positive in points:
-            if positive == inside:
-                specks[parts[_pixel((x - left + 1, y - top + 1, positive), parts.shape)]] = False
-        if specks.any():
-            cleaned[window][specks[parts[1:-1, 1:-1]]] = not inside
-    return cleaned
-
-
-def with_object(labels: Labels, mask: Mask, label: int, effect: Effect, points: Sequence["Point"] = ()) -> Labels:
+def with_object(labels: Labels, mask: Mask, label: int, effect: Effect, points: Sequence[Point] = ()) -> Labels:
     """Add an outlined object to the labels, let it replace a rougher outline of itself, or remove it."""
     result = labels.copy()
     if effect != "add" and (own := labels == label).any():
-        parts, areas = _parts(own)
+        parts, areas = connected_parts(own)
         covered = np.bincount(parts[mask], minlength=len(areas))
         same = covered >= _SAME_OBJECT_SHARE * areas
         if effect == "remove":
             # SAM may see no object in a stray patch, so a click that would change nothing takes the whole patch.
-            same[[parts[_pixel(point, parts.shape)] for point in points]] |= not covered[1:].any()
+            same[[parts[pixel_at(point, parts.shape)] for point in points]] |= not covered[1:].any()
         result[own & same[parts]] = 0
     if effect == "remove":
         result[mask & (labels == label)] = 0

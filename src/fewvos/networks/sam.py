@@ -1,5 +1,6 @@
 """SAM 2.1-tiny on single pictures: clicks and boxes into masks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,14 +16,13 @@ from fewvos.networks.layers import Weights
 from fewvos.networks.resizing import resized
 from fewvos.networks.runtime import Runtime
 from fewvos.networks.sam_decoder import Mark, SamDecoder
+from fewvos.networks.specks import Point, without_specks
 from fewvos.networks.weights import pretrained_weights
 from fewvos.records import Picture
 
 SAM = "facebook/sam2.1-hiera-tiny"
 SIDE = 672  # a whole number of attention windows, at under half the cost of the 1024 px that it was trained at
 _SURE = 32  # logits beyond this are outside what the mask prompt was trained on
-
-Point = tuple[float, float, bool]  # x and y in pixels, and whether it is on the object
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,24 @@ class Sam:
 
         `earlier` is the reading that the last point corrects. Without it, a further click often undoes a good mask.
         """
+        logits, quality = self._readings(embedding, points, box, earlier)
+        return logits[(-quality).argsort()]
+
+    def outline(self, embedding: SamEmbedding, *, box: Sequence[float]) -> NDArray[np.bool_]:
+        """The object in this box, cut to it. Nobody picks among the readings here, so a doubtful one must not win."""
+        logits, quality = self._readings(embedding, (), box, None)
+        inside = np.zeros((embedding.height, embedding.width), bool)
+        inside[max(int(box[1]), 0) : math.ceil(box[3]), max(int(box[0]), 0) : math.ceil(box[2])] = True
+        return without_specks(embedding.mask(logits[(quality * stability(logits)).argmax()]) & inside)
+
+    def _readings(
+        self,
+        embedding: SamEmbedding,
+        points: Sequence[Point],
+        box: Sequence[float] | None,
+        earlier: NDArray[np.float32] | None,
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Logits [4, h, w], and SAM's own rating of each, [4]."""
         prompt = [(box[0], box[1], Mark.TOP_LEFT), (box[2], box[3], Mark.BOTTOM_RIGHT)] if box is not None else []
         prompt += [(x, y, Mark(int(inside))) for x, y, inside in points]
         table = torch.tensor([[*prompt, (0, 0, Mark.NOTHING)]], dtype=torch.float32)
@@ -81,13 +99,12 @@ class Sam:
         if earlier is not None:
             pyramid = pyramid._replace(coarse=pyramid.coarse + self.mask_prompt(earlier))
         logits, quality = self.decoder(pyramid, table[..., :2] / size, table[..., 2].long())
-        return logits[0, quality[0].argsort(descending=True)].cpu().numpy()
+        return logits[0].cpu().numpy(), quality[0].cpu().numpy()
 
-    def outline(
-        self, embedding: SamEmbedding, *, points: Sequence[Point] = (), box: Sequence[float] | None = None
-    ) -> NDArray[np.bool_]:
-        """The object at these points and in this box."""
-        return embedding.mask(self.candidates(embedding, points=points, box=box)[0])
+
+def stability(logits: NDArray[np.float32]) -> NDArray[np.floating]:
+    """How little each mask of [N, h, w] depends on where its logits are cut, in 0..1. A speckled one scores low."""
+    return (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clip(1)
 
 
 @cache
