@@ -17,6 +17,9 @@ from fewvos.formats import read_examples
 from fewvos.media.drawing import class_colour
 from fewvos.media.video import open_video
 from fewvos.records import Example, ExampleSet
+from fewvos.results.corrections import amend_frame
+from fewvos.results.reader import read_results
+from fewvos.results.threshold import set_threshold
 
 DISC, NOTHING = disc(), np.zeros((HEIGHT, WIDTH), bool)
 DATA_SETS = [name for name, kind in FORMATS.items() if kind.shapes]
@@ -199,3 +202,24 @@ def test_the_sheet_shows_each_example_in_its_classes_colour():
     shown = [[n for n in (1, 2) if (cell == class_colour(n)).all(axis=2).any()] for cell in cells]
     assert shown == [[2], [], [1], [1]]
     assert (contact_sheet(examples) != sheet).any()
+
+
+@pytest.mark.parametrize("name", ["coco", "ytvis", "overlay"])
+def test_results_that_are_replaced_during_an_export_are_not_mixed(tmp_path, name):
+    results = filmed(tmp_path, "clip", [DISC] * 4)
+
+    def replace_them(done, total):
+        if done == 2:
+            set_threshold(results, 0.95)
+
+    assert "replaced" in refusal(export, results, format=name, out=tmp_path / "out", on_progress=replace_them)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_correction_during_an_export_does_not_end_it(tmp_path):
+    results = write_results(tmp_path / "clip", [DISC] * 3)
+
+    def correct(done, total):
+        amend_frame(read_results(results), 0, [(NOTHING.astype(np.uint8), None)])
+
+    assert len(coco_of(results, tmp_path / "out.json", on_progress=correct)["images"]) == 3

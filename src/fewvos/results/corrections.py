@@ -1,7 +1,6 @@
 """Making a correction stand in a frame: as it is predicted, or later, in finished results."""
 
 import json
-import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -46,7 +45,7 @@ def amend_frame(results: VideoResults, index: int, drawings: Sequence[Drawing]) 
     with layout.locked(folder):
         layout.settle(folder)
         results = read_results(folder, results.name) or results
-        rows, manifest = results.rows, replace(results.manifest, fingerprint=f"amended-{uuid.uuid4().hex}")
+        rows, manifest = results.rows, results.manifest.amended()
         place = next((place for place, row in enumerate(rows) if row.index == index), None)
         if place is None:
             raise FewvosError(f"{folder} has no result for frame {index}; segment that frame first.")

@@ -1,7 +1,8 @@
 """What a video's results were made from, and how far they got."""
 
 import json
-from dataclasses import asdict, dataclass, field
+import uuid
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from fewvos.files import replacing
 
 FORMAT = "fewvos-results"
 VERSION = 1
+_AMENDED = "amended-"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Manifest:
     frames: int = 0  # while a run goes on, the rows may be a moment ahead of this
     found: dict[str, int] = field(default_factory=dict)  # the frames in which each class has a mask
     error: str | None = None  # why the video could not be finished
+
+    @property
+    def is_amended(self) -> bool:
+        return self.fingerprint.startswith(_AMENDED)
+
+    def amended(self) -> "Manifest":
+        """For masks that were changed without a run: no fit has this fingerprint."""
+        return replace(self, fingerprint=f"{_AMENDED}{uuid.uuid4().hex}")
 
     def difference(self, other: "Manifest") -> str | None:
         """Say, as the end of "the results are ...", why their masks may not equal those of `other`."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,16 +31,28 @@ class VideoResults:
         return list(self.iter_rows())
 
     def iter_rows(self) -> Iterator[Row]:
-        """The rows, without holding them. A row is written after its mask."""
+        """The rows, without holding them. A row is written after its mask.
+
+        It ends in an error if other results took their place meanwhile, since masks of both may have been read.
+        """
         count = 0
         for row, _ in read_rows(self.folder / layout.ROWS):
             count += 1
             yield row
+        if self._was_replaced():
+            raise FewvosError(f"Another run replaced {self.folder} while it was being read; try again.")
         if self.manifest.complete and count != self.manifest.frames:
             raise FewvosError(
                 f"{self.folder / layout.ROWS} has {count} whole rows for {self.manifest.frames} frames; "
                 "segment its video again."
             )
+
+    def _was_replaced(self) -> bool:
+        if (now := read_results(self.folder)) is None:
+            return True
+        # A correction changes one frame, and the page stores it at any moment.
+        fingerprint = self.manifest.fingerprint if now.manifest.is_amended else now.manifest.fingerprint
+        return replace(now.manifest, fingerprint=fingerprint).difference(self.manifest) is not None
 
     def mask_path(self, row: Row) -> Path:
         return self.folder / layout.MASKS / row.file_name

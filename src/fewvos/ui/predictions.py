@@ -37,10 +37,6 @@ class _Followed:
     offset: int = 0
 
 
-def _is_amended(results: VideoResults) -> bool:
-    return results.manifest.fingerprint.startswith("amended")
-
-
 class Predictions:
     def __init__(self, places: Places, drawings: Drawings) -> None:
         self._places, self._drawings = places, drawings
@@ -76,7 +72,7 @@ class Predictions:
         fingerprint = results.manifest.fingerprint
         if fingerprint in self._fits:
             return self._fits[fingerprint] != self._drawings.version
-        return _is_amended(results) or (results.folder / MANIFEST).stat().st_mtime_ns < self._drawings.changed_at
+        return results.manifest.is_amended or (results.folder / MANIFEST).stat().st_mtime_ns < self._drawings.changed_at
 
     def _current_names(self, results: VideoResults) -> list[str]:
         """A class that is gone from its place, where one stands that the results lack, has been renamed."""
@@ -138,7 +134,7 @@ class Predictions:
         manifest = results.manifest
         mark = manifest.fingerprint, manifest.threshold, manifest.identity, manifest.frames
         known = self._suggested.get(results.folder)
-        if not known or (known[0] != mark and not _is_amended(results)):
+        if not known or (known[0] != mark and not manifest.is_amended):
             count = min(_MOST_SUGGESTIONS, 3 + manifest.frames // _FRAMES_PER_SUGGESTION)
             known = self._suggested[results.folder] = (
                 mark,
