@@ -34,6 +34,7 @@ class ExampleSet:
 
     classes: tuple[str, ...]
     examples: tuple[Example, ...]
+    sampled_from: int | None = None  # the number of labelled pictures, if these are only a sample of them
 
 
 @dataclass(frozen=True, eq=False)

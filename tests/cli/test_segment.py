@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -166,6 +167,15 @@ def test_fit_reports_draws_and_saves(tmp_path, capsys):
         assert drawn.width > example.image.shape[1]
     assert fewvos("segment", out, folder / "images" / "mirrored.png", "--out", tmp_path / "out") == 0
     assert find_results(tmp_path / "out")[0].manifest.fingerprint == report["fingerprint"]
+
+
+def test_a_sample_of_a_large_set_is_announced(simple_method, colour_examples, tmp_path, capsys):
+    copies = tuple(replace(colour_examples.examples[0], name=str(number)) for number in range(40))
+    for count, note in ((32, ""), (40, "Note: of 40 labelled pictures, a varied sample of 32 is used.\n")):
+        folder = write_examples(tmp_path / str(count), replace(colour_examples, examples=copies[:count]))
+        assert fewvos("fit", folder, "--out", tmp_path / "colours.fewvos", "--no-check") == 0
+        assert fewvos("segment", folder, folder / "images" / "0.png", "--out", tmp_path / f"out-{count}") == 0
+        assert capsys.readouterr().err == 2 * note
 
 
 def test_a_box_becomes_an_outline(simple_method, tmp_path):

@@ -34,7 +34,7 @@ def fit(
     if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise FewvosError(f"The sheet cannot be saved as {sheet}; name a file that ends in .jpg or .png.")
 
-    from fewvos.cli.report import note_untaught
+    from fewvos.cli.report import note_examples
     from fewvos.segmenter import Segmenter
     from fewvos.segmenter.fit_file import check_fit_path
 
@@ -50,7 +50,7 @@ def fit(
         precision=precision,
     )
     segmenter.save(out)
-    note_untaught(segmenter)
+    note_examples(segmenter)
     names = [example.name for example in segmenter.examples.examples]
     scores: list[float | None] = segmenter.check() if check else [None] * len(names)
     if sheet:

@@ -51,7 +51,7 @@ class Report:
         return all(outcome.complete for outcome in self._outcomes.values())
 
     def fitted(self, segmenter: Segmenter) -> None:
-        note_untaught(segmenter)
+        note_examples(segmenter)
         if self._bars:
             self._bars.begin()
 
@@ -107,7 +107,11 @@ class Report:
             print("The same command carries on from here.")
 
 
-def note_untaught(segmenter: Segmenter) -> None:
+def note_examples(segmenter: Segmenter) -> None:
+    """Say where a fit holds less than it was given."""
+    if labelled := segmenter.fitted.sampled_from:
+        used = len(segmenter.examples.examples)
+        print(f"Note: of {labelled:,} labelled pictures, a varied sample of {used:,} is used.", file=sys.stderr)
     if untaught := [name for name in segmenter.classes if name not in segmenter.fitted.taught]:
         print(f"Note: no example shows {printable(', '.join(untaught))}, so that is never found.", file=sys.stderr)
 

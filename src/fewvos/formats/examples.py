@@ -77,7 +77,8 @@ def read_examples(
             examples.append(example if example.video else _within(example, _PIXEL_BUDGET // len(chosen)))
     if not any(((example.labels != 0) & (example.labels != VOID)).any() for example in examples):
         raise FewvosError(f"The shapes in {path} cover no pixel of their pictures. Check that they belong together.")
-    return ExampleSet(tuple(names), tuple(examples))
+    labelled = sum(len(dataset.entries) for dataset in datasets)
+    return ExampleSet(tuple(names), tuple(examples), labelled if len(chosen) < len(shown) else None)
 
 
 def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
@@ -91,7 +92,7 @@ def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
         spoken = example.speaks_for and frozenset(numbers[list(example.speaks_for)].tolist()) - {0}
         return replace(example, labels=numbers[example.labels], speaks_for=spoken)
 
-    return ExampleSet(tuple(kept), tuple(map(renumbered, examples.examples)))
+    return replace(examples, classes=tuple(kept), examples=tuple(map(renumbered, examples.examples)))
 
 
 def decode_entry(entry: Entry, classes: Sequence[str], boxes_to_masks: BoxesToMasks | None = None) -> Example:

@@ -20,7 +20,8 @@ def kept(examples: ExampleSet) -> ExampleSet:
     classes = tuple(examples.classes)
     if not 0 < len(classes) <= MAX_CLASSES or len(set(classes)) < len(classes):
         raise FewvosError(f"Give 1 to {MAX_CLASSES} classes, each with its own name, not {list(classes)}.")
-    return ExampleSet(classes, tuple(_shrunk(_checked(example, len(classes))) for example in examples.examples))
+    shrunk = tuple(_shrunk(_checked(example, len(classes))) for example in examples.examples)
+    return replace(examples, classes=classes, examples=shrunk)
 
 
 def taught_classes(examples: ExampleSet) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ class Fit:
     state: Mapping[str, "Tensor"]
     corrections: Sequence[Correction]
     examples: Callable[[], ExampleSet]  # a loaded fit decodes them only when they are asked for
+    sampled_from: int | None = None  # as in `ExampleSet`; only a new fit has it
 
     def fingerprint(self, runtime: str) -> str:
         """Equal fingerprints give equal masks. `runtime` names where the videos are segmented."""

@@ -160,6 +160,7 @@ class Segmenter:
                 if each.video is not None and each.frame is not None
             ],
             examples=lambda: examples,
+            sampled_from=examples.sampled_from,
         )
         return cls(fitted, runtime, method)
 
