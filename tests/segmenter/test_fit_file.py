@@ -103,3 +103,9 @@ def test_saving_never_overwrites_another_kind_of_file(simple, tmp_path):
     with pytest.raises(FewvosError, match=r"ends in \.fewvos"):
         simple.save(tmp_path / "clip.mp4")
     assert (tmp_path / "clip.mp4").read_text() == "precious"
+
+
+def test_choosing_only_a_class_that_no_example_shows_is_refused(simple_method, colour_examples, tmp_path):
+    Segmenter.fit(replace(colour_examples, classes=("red", "green", "blue"))).save(tmp_path / "colours.fewvos")
+    with pytest.raises(FewvosError, match=r"No example has a labelled pixel of blue"):
+        Segmenter.load(tmp_path / "colours.fewvos", classes=["blue"])

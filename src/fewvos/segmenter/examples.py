@@ -9,6 +9,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import select_classes
+from fewvos.media.labels import values_in
 from fewvos.networks.resizing import resized
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet, Labels
 
@@ -26,8 +27,14 @@ def kept(examples: ExampleSet) -> ExampleSet:
 
 def taught_classes(examples: ExampleSet) -> tuple[str, ...]:
     """The classes that have a labelled pixel."""
-    counts = sum((_histogram(example.labels) for example in examples.examples), np.zeros(256))
-    return tuple(name for label, name in enumerate(examples.classes, 1) if counts[label])
+    shown = {label for example in examples.examples for label in values_in(example.labels)}
+    return tuple(name for label, name in enumerate(examples.classes, 1) if label in shown)
+
+
+def check_taught(examples: ExampleSet) -> None:
+    if not taught_classes(examples):
+        names = " or ".join(examples.classes)
+        raise FewvosError(f"No example has a labelled pixel of {names}; outline it in at least one of them.")
 
 
 def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
@@ -85,7 +92,3 @@ def _shrunk(example: Example) -> Example:
         return example
     example = replace(example, image=resized(example.image, *size))
     return replace(example, labels=_sized_labels(example)) if example.video is None else example
-
-
-def _histogram(labels: Labels) -> np.ndarray:
-    return cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()

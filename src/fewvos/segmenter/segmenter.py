@@ -13,6 +13,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import read_examples, select_classes
+from fewvos.media.labels import renumbering
 from fewvos.media.masks import encode_labels, read_labels
 from fewvos.media.video import Video, open_video
 from fewvos.methods import create_method
@@ -57,8 +58,7 @@ class Segmenter:
         elif classes := options.get("classes"):
             examples = select_classes(examples, classes)
         examples = prepare.kept(examples)
-        if not prepare.taught_classes(examples):
-            raise FewvosError("No example has a labelled pixel; outline the object in at least one of them.")
+        prepare.check_taught(examples)
         return cls._fit(examples, choice, chosen_runtime(options))
 
     @classmethod
@@ -68,7 +68,9 @@ class Segmenter:
         choice, runtime = chosen(stored.choice, options), chosen_runtime(options)
         method = create_method(choice, runtime)
         if (classes := options.get("classes")) and tuple(classes) != stored.classes:
-            return cls._fit(select_classes(stored.examples(), classes), choice, runtime, method)
+            examples = select_classes(stored.examples(), classes)
+            prepare.check_taught(examples)
+            return cls._fit(examples, choice, runtime, method)
         same_choice = (choice.method, choice.preset) == (stored.choice.method, stored.choice.preset)
         if not same_choice or description_of(method) != stored.description:
             return cls._fit(stored.examples(), choice, runtime, method)
@@ -168,9 +170,7 @@ class Segmenter:
         """Renumber from the taught classes to all of them. One that no example shows is never present."""
         labels, taught = estimate.labels, self.fitted.taught
         if taught != self.classes:
-            table = np.zeros(256, np.uint8)
-            table[1 : len(taught) + 1] = [self.classes.index(name) + 1 for name in taught]
-            labels = np.asarray(cv2.LUT(labels, table))
+            labels = np.asarray(cv2.LUT(labels, renumbering(taught, self.classes)))
         scores = dict(zip(taught, estimate.presence, strict=True))
         return Estimate(labels, tuple(round(float(scores.get(name, 0)), _PRESENCE_DECIMALS) for name in self.classes))
 
