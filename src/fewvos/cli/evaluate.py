@@ -11,7 +11,7 @@ import typer
 from fewvos.cli import options
 from fewvos.cli.terminal import printable
 from fewvos.errors import FewvosError
-from fewvos.methods import METHODS, method_class
+from fewvos.methods import check_method, check_preset
 
 _TASKS = "Tasks"
 
@@ -118,11 +118,10 @@ def evaluate(
 def _entry(text: str, shared: Mapping[str, options.Value]) -> tuple[str, str, dict[str, Any]]:
     """Read "tti:keyframe=false,name=G+L" as a label, a method and its settings."""
     name, _, own = (part.strip() for part in text.partition(":"))
-    if name not in METHODS:
-        method_class(name)
+    check_method(name)
     settings = {**shared, **options.parse_settings(options.parse_classes([own]))}
-    if settings.get("preset", "fast") not in ("fast", "balanced", "best"):
-        raise FewvosError(f"There is no preset {settings['preset']!r}; choose fast, balanced or best.")
+    if "preset" in settings:
+        check_preset(settings["preset"])
     if "weights" in settings:
         settings["weights"] = str(Path(str(settings["weights"]).replace("{method}", name)).expanduser().absolute())
     return str(settings.pop("name", text)), name, settings

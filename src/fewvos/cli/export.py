@@ -38,13 +38,10 @@ def export(
     if boxes and polygons:
         raise FewvosError("An export holds boxes or polygons, not both. Leave out one of them.")
 
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from fewvos.cli.counter import count_bar
     from fewvos.export import export as write
 
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Exporting", total=None)
+    with count_bar("frames") as advance:
         exported = write(
             folder,
             format=format,
@@ -55,7 +52,7 @@ def export(
             validation=val,
             pictures=pictures,
             skip_unfinished=skip_unfinished,
-            on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+            on_progress=advance,
         )
     for name in exported.unfinished:
         fate = "left out" if skip_unfinished else "marked so in the table"

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
-
 from fewvos.errors import FewvosError
 from fewvos.formats.writing import Clip, Labelled, Split
 from fewvos.media.images import write_picture
+from fewvos.media.labels import renumbering
 from fewvos.media.paths import is_picture
 from fewvos.media.video import Video, open_video
 from fewvos.records import Labels
@@ -53,8 +52,7 @@ def open_source(results: VideoResults) -> Video:
 def labels_reader(results: VideoResults, classes: Sequence[str]) -> Callable[[Row], Labels]:
     """Masks numbered by `classes`, since videos in one folder may come from different fits."""
     manifest = results.manifest
-    numbers = np.zeros(256, np.uint8)
-    numbers[1 : len(manifest.classes) + 1] = [classes.index(name) + 1 for name in manifest.classes]
+    numbers = renumbering(manifest.classes, classes)
     renumber = tuple(classes[: len(manifest.classes)]) != manifest.classes
 
     def read(row: Row) -> Labels:

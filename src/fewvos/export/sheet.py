@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fewvos.media.drawing import draw_key, overlay
+from fewvos.media.labels import values_in
 from fewvos.media.lettering import draw_text
 from fewvos.records import VOID, Example, ExampleSet, Picture
 
@@ -37,7 +38,7 @@ def _cell(example: Example, classes: Sequence[str], score: float | None) -> Pict
     cell = np.full((_HEIGHT + _CAPTION, _WIDTH, 3), _PAPER, np.uint8)
     top = _HEIGHT - height
     cell[top:_HEIGHT, :width] = overlay(image, labels)
-    shown = {label: classes[label - 1] for label in np.unique(example.labels).tolist() if label not in (0, VOID)}
+    shown = {label: classes[label - 1] for label in values_in(example.labels) if label not in (0, VOID)}
     draw_key(cell[top:_HEIGHT], shown)
     remarks = ["correction"] * (example.video is not None) + ["negative"] * (not shown)
     caption = "   ".join([*([] if score is None else [f"J {100 * score:.0f}"]), *remarks, example.name])

@@ -15,6 +15,7 @@ from fewvos.formats.documents import Location, one_line, reading
 from fewvos.formats.sampling import choose, survey
 from fewvos.formats.shapes import paint
 from fewvos.media.images import read_picture
+from fewvos.media.labels import renumbering, spoken_after
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet
 
 DEFAULT_LIMIT = 32  # pictures; a fit gains little from more, and each one costs an encoding
@@ -84,12 +85,10 @@ def read_examples(
 def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
     """Keep these classes, in this order. The others become background."""
     kept = _pick(list(filter(None, map(one_line, names))), examples.classes, "The set of examples")
-    numbers = np.zeros(256, np.uint8)
-    numbers[VOID] = VOID
-    numbers[[examples.classes.index(name) + 1 for name in kept]] = range(1, len(kept) + 1)
+    numbers = renumbering(examples.classes, kept)
 
     def renumbered(example: Example) -> Example:
-        spoken = example.speaks_for and frozenset(numbers[list(example.speaks_for)].tolist()) - {0}
+        spoken = example.speaks_for and spoken_after(numbers, example.speaks_for)
         return replace(example, labels=numbers[example.labels], speaks_for=spoken)
 
     return replace(examples, classes=tuple(kept), examples=tuple(map(renumbered, examples.examples)))

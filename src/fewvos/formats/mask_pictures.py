@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from fewvos.errors import FewvosError
 from fewvos.media.images import opened
+from fewvos.media.labels import values_in
 
 Colour: TypeAlias = tuple[int, int, int]
 Value: TypeAlias = int | Colour  # an index or a grey level, or a colour
@@ -71,7 +72,7 @@ def _is_grey_ramp(image: Image.Image) -> bool:
 def _coded(pixels: NDArray[Any], path: Path) -> MaskPicture:
     if pixels.dtype in (np.uint8, np.bool_):
         codes = pixels.astype(np.uint8)
-        return MaskPicture(codes, {code: code for code in np.flatnonzero(Image.fromarray(codes).histogram()).tolist()})
+        return MaskPicture(codes, {code: code for code in values_in(codes)})
     values = _distinct(pixels)
     if len(values) > 256:
         raise FewvosError(f"{path} has {len(values):,} different values, so it is not a mask. Give each class one.")

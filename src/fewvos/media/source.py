@@ -40,11 +40,9 @@ class Video(Protocol):
         """The first frame at or after this time; the number of frames if there is none."""
 
 
-def check_range(start: int, every: int) -> None:
+def check_steps(start: int, every: int) -> None:
     if start < 0 or every < 1:
-        raise FewvosError(
-            f"Frames cannot be read from {start} in steps of {every}. Start from 0, and step by 1 or more."
-        )
+        raise FewvosError(f"Start at frame 0 or later, and take every 1 or more; not {start} and {every}.")
 
 
 def no_such_frame(path: Path, index: int) -> FewvosError:

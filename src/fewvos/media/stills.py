@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.media.images import opened, read_picture, upright_size
-from fewvos.media.source import check_range, content_hash, no_such_frame
+from fewvos.media.source import check_steps, content_hash, no_such_frame
 from fewvos.records import Frame
 
 ASSUMED_RATE = Fraction(25)  # pictures carry no clock; this is what FFmpeg assumes too
@@ -44,7 +44,7 @@ class Stills:
             raise FewvosError(f"{error.filename} cannot be read ({error.strerror}). Mend or remove it.") from error
 
     def frames(self, start: int = 0, stop: int | None = None, every: int = 1) -> Iterator[Frame]:
-        check_range(start, every)
+        check_steps(start, every)
         return map(self.frame_at, range(start, self._count if stop is None else min(stop, self._count), every))
 
     def frame_at(self, index: int) -> Frame:

@@ -18,7 +18,7 @@ from av.video.reformatter import VideoReformatter
 from fewvos.errors import FewvosError
 from fewvos.media.containers import is_cut_short, open_stream, video_stream
 from fewvos.media.images import check_size, stretched
-from fewvos.media.source import check_range, content_hash, no_such_frame
+from fewvos.media.source import check_steps, content_hash, no_such_frame
 from fewvos.media.stills import ASSUMED_RATE
 from fewvos.media.timeline import Timeline, read_timeline
 from fewvos.records import Frame, Picture
@@ -62,7 +62,7 @@ class VideoFile:
         return content_hash([self.path])
 
     def frames(self, start: int = 0, stop: int | None = None, every: int = 1) -> Iterator[Frame]:
-        check_range(start, every)
+        check_steps(start, every)
         wanted = None if stop is None else range(start, stop, every)
         if wanted is not None and not wanted:
             return

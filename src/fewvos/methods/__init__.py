@@ -1,10 +1,10 @@
 """The table of methods. A method's module is imported only when it is used."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from fewvos.errors import FewvosError
-from fewvos.methods.protocol import Choice, Method
+from fewvos.methods.protocol import Choice, Method, Preset
 
 if TYPE_CHECKING:
     from fewvos.networks.runtime import Runtime
@@ -22,9 +22,18 @@ METHODS = {
 }
 
 
-def method_class(name: str) -> Any:
+def check_method(name: str) -> None:
     if name not in METHODS:
         raise FewvosError(f"There is no method {name!r}; choose one of {', '.join(METHODS)}.")
+
+
+def check_preset(name: object) -> None:
+    if name not in get_args(Preset):
+        raise FewvosError(f"There is no preset {name!r}; choose one of {', '.join(get_args(Preset))}.")
+
+
+def method_class(name: str) -> Any:
+    check_method(name)
     return resolve_name(f"{__name__}.{METHODS[name]}")
 
 

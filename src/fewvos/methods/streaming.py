@@ -11,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from fewvos.errors import FewvosError
+from fewvos.media.source import check_steps
 from fewvos.methods.protocol import Chunking, Method
 from fewvos.records import Estimate, Frame
 
@@ -33,8 +34,7 @@ class _Held:
 
 
 def check_range(start: int, stop: int | None, every: int) -> None:
-    if start < 0 or every < 1:
-        raise FewvosError(f"Start at frame 0 or later, and take every 1 or more; not {start} and {every}.")
+    check_steps(start, every)
     if stop is not None and stop <= start:
         raise FewvosError(f"The end, frame {stop}, is not after the start, frame {start}; the end is left out.")
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.formats.documents import folded
 from fewvos.media.video import find_videos
 from fewvos.results.folder import PARTS
 from fewvos.results.reader import read_results
@@ -66,7 +66,7 @@ def _collisions(names: dict[Path, str]) -> list[list[Path]]:
     """Names that are one on a disk that ignores case and the way that accents are composed."""
     groups = defaultdict(list)
     for video, name in names.items():
-        groups[unicodedata.normalize("NFC", name).casefold()].append(video)
+        groups[folded(name)].append(video)
     return [group for group in groups.values() if len(group) > 1]
 
 

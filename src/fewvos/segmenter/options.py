@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, get_args
+from typing import TYPE_CHECKING, TypedDict
 
 from fewvos.errors import FewvosError
-from fewvos.methods import METHODS, method_class
+from fewvos.methods import check_method, check_preset
 from fewvos.methods.protocol import Choice, Preset
 
 if TYPE_CHECKING:
@@ -34,10 +34,8 @@ def chosen(earlier: Choice, options: Options) -> Choice:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"There is no option {min(unknown)!r}; there are {', '.join(Options.__annotations__)}.")
     method, preset = options.get("method") or earlier.method, options.get("preset") or earlier.preset
-    if method not in METHODS:
-        method_class(method)  # raises, and lists the methods
-    if preset not in get_args(Preset):
-        raise FewvosError(f"There is no preset {preset!r}; choose one of {', '.join(get_args(Preset))}.")
+    check_method(method)
+    check_preset(preset)
     if method != earlier.method:
         earlier = replace(earlier, weights=None, settings={})
     weights = options.get("weights") or earlier.weights

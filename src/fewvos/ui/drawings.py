@@ -3,18 +3,16 @@
 import hashlib
 import shutil
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import cv2
-import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import folder as plain
 from fewvos.formats.dataset import IGNORED, is_background
 from fewvos.formats.notes import Note, read_notes
+from fewvos.media.labels import renumbering, spoken_after, values_in
 from fewvos.media.masks import read_labels
 from fewvos.media.paths import listing
 from fewvos.records import MAX_CLASSES, VOID, Example, Labels, Picture
@@ -169,25 +167,12 @@ class Drawings:
         return stamps
 
 
-def renumbering(before: Sequence[str], after: Sequence[str], missing: int = 0) -> Labels:
-    """A table [256] from the labels of one list of classes to those of the same names in another."""
-    table = np.zeros(256, np.uint8)
-    table[1 : len(before) + 1] = [after.index(name) + 1 if name in after else missing for name in before]
-    table[VOID] = VOID
-    return table
-
-
-def spoken_after(table: Labels, labels: Iterable[int]) -> frozenset[int]:
-    return frozenset(table[list(labels)].tolist()) - {0, VOID}
-
-
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _described(name: str, note: Note, labels: Labels) -> Drawing:
-    counts = cv2.calcHist([labels], [0], None, [256], [0, 256]).ravel()
-    shows = tuple(label for label in range(1, VOID) if counts[label])
+    shows = tuple(label for label in values_in(labels) if 0 < label < VOID)
     return Drawing(
         name,
         note,

@@ -13,12 +13,13 @@ import numpy as np
 from fewvos.annotate.suggestions import Suggestion, suggest_frames
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
+from fewvos.media.labels import renumbering, spoken_after
 from fewvos.records import VOID, Estimate, Labels
 from fewvos.results.corrections import amend_frame, corrected
 from fewvos.results.folder import MANIFEST, ROWS
 from fewvos.results.reader import VideoResults, read_results
 from fewvos.results.rows import Row, read_rows
-from fewvos.ui.drawings import Drawings, renumbering, spoken_after
+from fewvos.ui.drawings import Drawings
 from fewvos.ui.library import Clip
 from fewvos.ui.places import Places
 

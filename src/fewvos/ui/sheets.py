@@ -11,10 +11,11 @@ from fewvos.annotate.outlining import with_object
 from fewvos.errors import FewvosError
 from fewvos.formats.notes import Note
 from fewvos.media.images import opened, read_picture
+from fewvos.media.labels import renumbering, spoken_after
 from fewvos.media.source import no_such_frame
 from fewvos.records import VOID, Labels, Picture
 from fewvos.ui import frames
-from fewvos.ui.drawings import Drawing, Drawings, renumbering, spoken_after
+from fewvos.ui.drawings import Drawing, Drawings
 from fewvos.ui.library import Clip
 from fewvos.ui.messages import Prompt, Strokes, Subject
 from fewvos.ui.places import file_stem

@@ -11,11 +11,11 @@ from fewvos.files import replacing
 from fewvos.media.images import read_picture, write_picture
 from fewvos.media.paths import VIDEO_SUFFIXES
 from fewvos.media.video import open_video
+from fewvos.segmenter.examples import MAX_SIDE
 from fewvos.ui.frames import shrunk
 from fewvos.ui.places import Places, file_stem, unused
 
 MOST_PHOTO_BYTES = 200_000_000
-_LONGEST_PHOTO_SIDE = 2048  # as much as a fit keeps
 
 
 def waiting_photos(places: Places) -> dict[str, Path]:
@@ -28,7 +28,7 @@ async def add_photo(places: Places, name: str, content: AsyncIterator[bytes], ta
         data += chunk
         if len(data) > MOST_PHOTO_BYTES:
             raise FewvosError(f"{name} is over the limit of {MOST_PHOTO_BYTES // 10**6} MB. Scale it down.")
-    picture = await run_in_threadpool(lambda: shrunk(read_picture(bytes(data), name=name), _LONGEST_PHOTO_SIDE))
+    picture = await run_in_threadpool(lambda: shrunk(read_picture(bytes(data), name=name), MAX_SIDE))
     stem, used = file_stem(PurePosixPath(name).stem), {each.casefold() for each in (*taken, *waiting_photos(places))}
     stem = next(free for n in count(1) if (free := stem if n == 1 else f"{stem}-{n}").casefold() not in used)
     with replacing(places.photos / f"{stem}.png") as draft:
