@@ -4,18 +4,21 @@ import json
 import re
 import runpy
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import papers_support as mini
 import pytest
-from support import SHARED, needs_shared
+from support import SHARED, demo_examples, needs_shared, write_examples
 
 from fewvos.cli.app import run
 from fewvos.evaluation.benchmark import Protocol, open_benchmark
 from fewvos.evaluation.runner import evaluate
+from fewvos.media.images import write_picture
 from fewvos.media.masks import write_labels
 from fewvos.methods.protocol import Choice
 from fewvos.methods.tti.backbones import PatchBackbone
+from fewvos.records import ExampleSet
 from fewvos.runs.cluster import connect
 
 DOCS = (Path(__file__).parents[2] / "docs" / "papers.md").read_text(encoding="utf-8").replace("\\\n", " ")
@@ -128,6 +131,19 @@ def test_ray_gives_the_same_report(tmp_path):
     for name in ("video0", "video1", "video2"):
         first, second = (report["methods"]["tti"]["groups"]["all"]["classes"][name] for report in (spread, plain))
         assert first["J"]["mean"] == pytest.approx(second["J"]["mean"], abs=0.01) and first["J"]["mean"] > 0
+
+
+def test_a_class_that_no_example_shows_is_never_predicted(tmp_path):
+    (man,) = demo_examples().examples
+    man = replace(man, labels=2 * man.labels)
+    write_examples(tmp_path / "examples/man", ExampleSet(("cat", "person"), (man,)))
+    for folder, write, pixels in (("videos", write_picture, man.image), ("truth", write_labels, man.labels)):
+        (tmp_path / folder / "car").mkdir(parents=True)
+        write(tmp_path / folder / "car/0.png", pixels)
+    (tmp_path / "episodes.json").write_text(json.dumps([{"examples": "man", "video": "car"}]))
+    report = evaluate(tmp_path, {"engine": Choice(preset="fast")}, tmp_path / "out")
+    classes = report["methods"]["engine"]["groups"]["all"]["classes"]
+    assert classes["person"]["J"]["mean"] > 80 and "J" not in classes["cat"]
 
 
 @needs_shared

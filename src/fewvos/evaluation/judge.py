@@ -15,6 +15,7 @@ from fewvos.evaluation.ledger import Scores
 from fewvos.evaluation.report import grouped
 from fewvos.evaluation.scoring import Scorer
 from fewvos.evaluation.sharing import Fits, SharedEncoder, SharedFrames
+from fewvos.media.labels import renumbering
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice, Method
 from fewvos.methods.streaming import stream
@@ -64,8 +65,8 @@ class Judge:
                 encoded: dict[Hashable, Any] | None = {} if len(sharing) > 1 else None
                 for job in sharing:
                     task, method = job.task, methods[job.label]
-                    if fits.prepare(method, task):
-                        predictions = _predictions(SharedEncoder(method, task.frames, encoded), frames, task)
+                    if taught := fits.prepare(method, task):
+                        predictions = _predictions(SharedEncoder(method, task.frames, encoded), frames, task, taught)
                     else:
                         predictions = (np.zeros_like(frames.labels(frame, task.classes)) for frame in task.frames)
                     yield job, self._score(predictions, frames, task)
@@ -91,7 +92,9 @@ class Judge:
         return {name: scorer.sums for name, scorer in scorers.items()}
 
 
-def _predictions(method: SharedEncoder, frames: SharedFrames, task: Task) -> Iterator[Labels]:
+def _predictions(method: SharedEncoder, frames: SharedFrames, task: Task, taught: Sequence[str]) -> Iterator[Labels]:
+    numbers = renumbering(taught, task.classes)
     video = (Frame(place, place / NOMINAL_RATE, frames.picture(frame)) for place, frame in enumerate(task.frames))
     for _, estimate in stream(cast(Method[Any], method), video):
-        yield without(estimate.labels, absent_labels(estimate.presence, DEFAULT_THRESHOLD))
+        labels = without(estimate.labels, absent_labels(estimate.presence, DEFAULT_THRESHOLD))
+        yield labels if taught == task.classes else numbers[labels]

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from fewvos.datasets.clips import Clip
 from fewvos.datasets.tasks import Task
 from fewvos.evaluation.benchmark import Benchmark
 from fewvos.methods.protocol import Method
 from fewvos.records import Estimate, Frame, Labels, Picture
+from fewvos.segmenter.examples import for_method, taught_classes
 
 # Past these, the frames of a long video are decoded and encoded again for each task, so that memory stays bounded.
 KEPT_BYTES = 1_000_000_000
@@ -75,24 +74,24 @@ class Fits:
 
     def __init__(self, benchmark: Benchmark, uses: Counter[Hashable]) -> None:
         self._benchmark, self._uses = benchmark, uses
-        self._states: dict[Hashable, Any] = {}
+        self._states: dict[Hashable, tuple[tuple[str, ...], Any]] = {}
 
     @staticmethod
     def name(method: Method[Any], task: Task) -> Hashable:
         """Methods with an equal `fit_key`, such as the variants of TTI, can take each other's state."""
         return getattr(method, "fit_key", id(method)), task.classes, task.support, task.examples
 
-    def prepare(self, method: Method[Any], task: Task) -> bool:
-        """False if the class has vanished from all its examples at the scored size. Nothing is then predicted."""
+    def prepare(self, method: Method[Any], task: Task) -> tuple[str, ...]:
+        """Return the classes that the method now knows: those that the examples show at the scored size."""
         name = self.name(method, task)
         self._uses[name] -= 1
         if name in self._states:
-            method.restore(self._states[name] if self._uses[name] else self._states.pop(name))
-            return True
+            taught, state = self._states[name] if self._uses[name] else self._states.pop(name)
+            method.restore(state)
+            return taught
         examples = self._benchmark.examples(task)
-        if not any(np.isin(example.labels, range(1, len(task.classes) + 1)).any() for example in examples.examples):
-            return False
-        method.fit(examples)
-        if self._uses[name]:
-            self._states[name] = method.state()
-        return True
+        if taught := taught_classes(examples):
+            method.fit(for_method(examples, taught))
+            if self._uses[name]:
+                self._states[name] = taught, method.state()
+        return taught
