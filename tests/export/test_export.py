@@ -50,6 +50,7 @@ def test_only_confident_frames_or_every_nth(tmp_path):
             image["frame"] for image in coco_of(results, tmp_path / f"{number}.json", **options)["images"]
         ] == frames
     assert "Lower --min-score" in refusal(coco_of, results, tmp_path / "none.json", min_score=0.99)
+    assert "or --every" in refusal(coco_of, results, tmp_path / "none.json", min_score=0.95, every=2)
 
 
 @pytest.mark.parametrize("name", DATA_SETS)

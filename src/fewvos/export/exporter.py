@@ -79,7 +79,10 @@ def export(
     read = Selection(every) if format == "csv" else selection
     counts = [sum(1 for _ in read.rows(results)) for results in videos]
     if format != "csv" and not (videos := [results for results, kept in zip(videos, counts, strict=True) if kept]):
-        raise FewvosError(f"No frame in {results_dir} shows a class with a score of {min_score}. Lower --min-score.")
+        taken, cure = (f" that --every {every} takes", " or --every") if every > 1 else ("", "")
+        raise FewvosError(
+            f"No frame in {results_dir}{taken} shows a class with a score of {min_score}. Lower --min-score{cure}."
+        )
     if is_file and kind.one_video_a_file and len(videos) > 1:
         raise FewvosError(f"{out} can hold one video, but {results_dir} has {len(videos)}. Give a folder as --out.")
     if pictures and format != "csv":
