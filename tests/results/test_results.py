@@ -99,6 +99,16 @@ def test_a_correction_is_put_in_and_taken_out_again(simple, clip, results):
     assert np.array_equal(undone.labels(undone.rows[2]), before)
 
 
+def test_a_correction_can_be_undone_after_a_change_of_threshold(results):
+    before = results.labels(results.rows[2])
+    amend_frame(results, 2, [(np.ones((24, 32), np.uint8), None)])
+    for threshold in (0.1, results.manifest.threshold):
+        set_threshold(results.folder, threshold)
+    undone = amend_frame(results, 2, [])
+    assert undone.rows == results.rows
+    assert np.array_equal(undone.labels(undone.rows[2]), before)
+
+
 def test_the_video_is_found_after_both_were_moved(results, tmp_path):
     (tmp_path / "moved").mkdir()
     for name in ("clip", "out"):

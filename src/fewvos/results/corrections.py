@@ -67,8 +67,8 @@ def amend_frame(results: VideoResults, index: int, drawings: Sequence[Drawing]) 
 
 
 def _as_it_was_run(results: VideoResults, row: Row) -> tuple[Row, Labels]:
-    """The frame before its first amendment. It is kept among the candidates, so that it goes when they go."""
-    kept_row = results.folder / layout.CANDIDATES / ".unamended" / f"{row.index}.json"
+    """The frame before its first amendment."""
+    kept_row = results.folder / layout.UNAMENDED / f"{row.index}.json"
     kept_labels = kept_row.with_suffix(".png")
     if not kept_row.exists():
         with replacing(kept_row) as draft:

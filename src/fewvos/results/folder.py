@@ -11,6 +11,7 @@ from fewvos.results.manifest import Manifest
 MANIFEST, ROWS, MASKS, CANDIDATES = "manifest.json", "frames.jsonl", "masks", "candidates"
 PARTS = (MASKS, CANDIDATES, ROWS, MANIFEST)  # all else in the folder is the user's, and is never touched
 REPLACEMENT = ".replacement"  # new results grow here, with the same parts, while the old ones stand
+UNAMENDED = f"{CANDIDATES}/.unamended"  # frames as they were before a correction; they go when the candidates go
 _DISCARDED = ".discarded"
 
 

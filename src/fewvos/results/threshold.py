@@ -1,6 +1,7 @@
 """Changing the presence threshold of finished results, without running again."""
 
 import os
+import shutil
 from dataclasses import replace
 
 from fewvos.errors import FewvosError
@@ -36,6 +37,8 @@ def _changed(results: VideoResults, threshold: float) -> VideoResults:
             for row in results.iter_rows():
                 if row.index >= writer.next_index:
                     writer.add(_at_threshold(results, row, threshold))
+            if (unamended := results.folder / layout.UNAMENDED).exists():  # so that a correction can still be undone
+                shutil.copytree(unamended, results.folder / layout.REPLACEMENT / layout.UNAMENDED, dirs_exist_ok=True)
             writer.finish()
         return read_results(results.folder, results.name) or results
 
