@@ -1,9 +1,7 @@
 """DINOv2 (Oquab et al., 2023) for inference: a feature for every 14x14 patch."""
 
-from collections.abc import Sequence
 from functools import cache, lru_cache
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -73,13 +71,10 @@ class Dinov2:
             x = block(x)
         return (self.norm(x[:, 1:]).float().unflatten(1, (rows, columns)),)
 
-    def batch_tokens(self, pictures: Sequence[Picture], grid: tuple[int, int]) -> Tensor:
-        """Pictures of any sizes to float32 [B, rows, columns, C]."""
-        return self(torch.from_numpy(np.stack([resized(p, grid[0] * PATCH, grid[1] * PATCH) for p in pictures])))
-
     def tokens(self, picture: Picture, grid: tuple[int, int] | None = None) -> Tensor:
-        """One picture to float32 [rows, columns, C]."""
-        return self.batch_tokens([picture], grid or grid_for(*picture.shape[:2]))[0]
+        """One picture of any size to float32 [rows, columns, C]."""
+        rows, columns = grid or grid_for(*picture.shape[:2])
+        return self(torch.from_numpy(resized(picture, rows * PATCH, columns * PATCH))[None])[0]
 
 
 @cache

@@ -69,7 +69,8 @@ def test_a_mask_moves_with_the_picture():
 
 
 def test_votes_stop_at_a_cut_and_not_at_a_change_of_exposure():
-    steps = [step_between(grey(100), grey(101) // 4 * 3), step_between(grey(101), grey(200))]
+    steps = [step_between(grey(120), grey(121) // 4 * 3), step_between(grey(121), grey(200))]
+    assert not steps[0].leap
     planes = {1: np.ones_like(steps[0].memory)}
     assert [votes is not None for votes in carried_votes([planes] * 3, steps)] == [False, True, False]
 

@@ -84,6 +84,19 @@ def test_a_grey_fixed_camera_with_a_banner(person):
     assert not any(mask[252:].any() for mask in found)
 
 
+def test_a_camera_traps_pictures_are_each_looked_at(person):
+    scenes = [pasted(*places) for places in ([], [], [(30, 80, 150)], [], [(300, 60, 130)], [(150, 100, 150)], [], [])]
+    found = masks(person, [picture for picture, _ in scenes])
+    assert min(region_similarity(mask, truth) for mask, (_, truth) in zip(found, scenes, strict=True)) > 0.8
+
+
+def test_frames_far_apart_in_time_are_each_looked_at(person):
+    frames = pictures(CARPHONE, 0, 41)
+    sparse = [prediction.labels == 1 for prediction in person.segment(frames, every=10)]
+    alone = [masks(person, [frame])[0] for frame in frames[::10]]
+    assert min(map(region_similarity, sparse, alone)) > 0.97
+
+
 def test_an_object_that_fills_the_frame(person):
     ys, xs = np.nonzero(MAN.labels)
     part = np.s_[ys.min() + 12 : ys.max() - 20, int(xs.mean()) - 22 : int(xs.mean()) + 18]

@@ -29,6 +29,7 @@ class Moment:
     """An encoded frame. It keeps its flow and finding, which the next chunk needs again for its margin."""
 
     index: int
+    seconds: float
     shape: tuple[int, int]  # of the frame as it came
     picture: Picture
     small: Picture  # at the working size
@@ -48,7 +49,7 @@ class Moment:
         rows, columns = (max(side, SHORTEST_SIDE) for side in grid_for(height, width, WORKING_PIXELS // 4))
         small = resized(picture, 2 * rows, 2 * columns)
         grey = cv2.cvtColor(resized(small, rows, columns), cv2.COLOR_RGB2GRAY)
-        return cls(frame.index, (height, width), picture, small, grey)
+        return cls(frame.index, frame.seconds, (height, width), picture, small, grey)
 
     @property
     def working_shape(self) -> tuple[int, int]:

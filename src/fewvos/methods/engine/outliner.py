@@ -10,7 +10,7 @@ from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, deepest_point, f
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.hiera import CANVAS, Pyramid
 from fewvos.networks.resizing import grid_for, resized
-from fewvos.networks.sam import Sam
+from fewvos.networks.sam import Sam, stability
 from fewvos.networks.sam_decoder import Mark
 from fewvos.records import Picture
 
@@ -76,8 +76,7 @@ class Outliner:
         marks = torch.tensor([[Mark.TOP_LEFT, Mark.BOTTOM_RIGHT, Mark.INSIDE, Mark.NOTHING]] * len(targets))
         answers = self.sam.decoder(pyramid, torch.from_numpy(np.array(points) / plane.shape[::-1]).float(), marks)
         logits, quality = (answer.flatten(0, 1).cpu().numpy() for answer in answers)
-        stability = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clip(1)
-        return logits, quality * stability
+        return logits, quality * stability(logits)
 
 
 def _solid_parts(mask: NDArray[np.bool_], whole: int) -> NDArray[np.bool_]:

@@ -36,9 +36,10 @@ class Window:
 
     def _is_key(self, n: int) -> bool:
         every, last = self.finder.settings.key_every, len(self.moments) - 1
-        opens_shot = n == 0 or self.forward[n - 1].cut
-        closes_shot = not self.live and (n == last or self.forward[n].cut)
-        return opens_shot or closes_shot or self.moments[n].index // every != self.moments[n - 1].index // every
+        beside = self.forward[max(n - 1, 0) : n if self.live else n + 1]
+        if n == 0 or (n == last and not self.live) or any(step.cut or step.leap for step in beside):
+            return True
+        return self.moments[n].index // every != self.moments[n - 1].index // every
 
     def estimates(self, wanted: range) -> list[Estimate]:
         self._find_on_keys()
@@ -108,10 +109,10 @@ def _comes_or_goes(first: Finding, second: Finding) -> bool:
 
 
 def _forward(earlier: Moment, later: Moment) -> Step:
-    later.from_previous = later.from_previous or step_between(earlier.grey, later.grey)
+    later.from_previous = later.from_previous or step_between(earlier.grey, later.grey, later.seconds - earlier.seconds)
     return later.from_previous
 
 
 def _backward(earlier: Moment, later: Moment) -> Step:
-    earlier.from_next = earlier.from_next or step_between(later.grey, earlier.grey)
+    earlier.from_next = earlier.from_next or step_between(later.grey, earlier.grey, later.seconds - earlier.seconds)
     return earlier.from_next
