@@ -26,7 +26,7 @@ from fewvos.export import FORMATS
 from fewvos.formats import read_examples
 from fewvos.methods.protocol import Choice
 
-COLUMNS = ("Python, small", "Python, large", "Command, small", "Page, small", "Page, large")
+COLUMNS = ("Python, small", "Python, large", "Command, small", "Command, large", "Page, small", "Page, large")
 PRESETS = ("fast", "balanced", "best")
 Times = Iterator[tuple[str, str, float]]  # feature, interface, seconds
 
@@ -41,9 +41,8 @@ def fresh(given: Inputs) -> Path:
     return given.folder.parent / "scratch" / uuid.uuid4().hex
 
 
-def as_command(feature: str, given: Inputs, *arguments: object) -> Times:
-    if given.folder.name == "small":
-        yield feature, "Command", measured(*arguments).seconds
+def as_command(feature: str, *arguments: object) -> Times:
+    yield feature, "Command", measured(*arguments).seconds
 
 
 def fit_and_segment(given: Inputs, names: tuple[str, ...]) -> Times:
@@ -56,9 +55,7 @@ def fit_and_segment(given: Inputs, names: tuple[str, ...]) -> Times:
         segmenter = fewvos.Segmenter.fit(given.examples, **options)
         yield f"fit, {name}", "Python", time.perf_counter() - began
         yield f"segment, {name}", "Python", seconds(fewvos.segment_videos, segmenter, given.video, fresh(given))
-        yield from as_command(
-            f"segment, {name}", given, "segment", given.examples, given.video, "--out", fresh(given), *flags
-        )
+        yield from as_command(f"segment, {name}", "segment", given.examples, given.video, "--out", fresh(given), *flags)
 
 
 def fits(given: Inputs) -> Times:
@@ -66,10 +63,10 @@ def fits(given: Inputs) -> Times:
     yield "check the examples", "Python", seconds(segmenter.check)
     yield "save a fit", "Python", seconds(segmenter.save, saved)
     yield "load a fit", "Python", seconds(fewvos.Segmenter.load, saved)
-    yield from as_command("fit, balanced", given, "fit", given.examples, "--out", saved)
+    yield from as_command("fit, balanced", "fit", given.examples, "--out", saved)
     results = shutil.copytree(given.results, fresh(given))
     yield "threshold", "Python", seconds(fewvos.set_threshold, results, 1)
-    yield from as_command("threshold", given, "threshold", results, 0)
+    yield from as_command("threshold", "threshold", results, 0)
 
 
 def files(given: Inputs) -> Times:
@@ -77,7 +74,7 @@ def files(given: Inputs) -> Times:
         yield f"read {name}", "Python", seconds(read_examples, given.data_set(name))
     for name in FORMATS:
         yield f"export {name}", "Python", seconds(fewvos.export_results, given.results, format=name, out=fresh(given))
-        yield from as_command(f"export {name}", given, "export", given.results, "--format", name, "--out", fresh(given))
+        yield from as_command(f"export {name}", "export", given.results, "--format", name, "--out", fresh(given))
 
 
 def research(given: Inputs) -> Times:
@@ -90,7 +87,7 @@ def research(given: Inputs) -> Times:
     data, protocol = next(given.data_set("coco").rglob("*.json")), Protocol(shots=given.shots, runs=1, tasks=4)
     yield "evaluate, 4 tasks", "Python", seconds(evaluate, data, {"engine": Choice()}, fresh(given), protocol)
     flags = ("--shots", given.shots, "--runs", 1, "--tasks", 4, "--out", fresh(given))
-    yield from as_command("evaluate, 4 tasks", given, "evaluate", data, *flags)
+    yield from as_command("evaluate, 4 tasks", "evaluate", data, *flags)
     found = open_training_data([data])
     for network in ("pspnet", "danet"):
         settings = {"steps": 3, "batch": 2, "shots": 1, "size": given.canvas, "backbone": "timm/resnet50.a1_in1k"}
@@ -99,7 +96,7 @@ def research(given: Inputs) -> Times:
         trainer.train(lambda step, _, clock=clock: clock.setdefault(step, time.perf_counter()))
         yield f"training step, {network}", "Python", clock[2] - clock[1]
         flags = [part for key, value in (settings | {"steps": 1}).items() for part in ("--set", f"{key}={value}")]
-        yield from as_command(f"training step, {network}", given, "train", network, data, "--out", fresh(given), *flags)
+        yield from as_command(f"training step, {network}", "train", network, data, "--out", fresh(given), *flags)
 
 
 @contextmanager
