@@ -44,7 +44,7 @@ class Dinov2:
         kernel, bias = weights.affine("embeddings.patch_embeddings.projection")
         self.embed = Dense(kernel.permute(0, 2, 3, 1), bias, self.runtime)
         places = weights["embeddings.position_embeddings"].clone()
-        self.summary = weights.placed(weights["embeddings.cls_token"] + places[:, :1])
+        self.class_token = weights.placed(weights["embeddings.cls_token"] + places[:, :1])
         side = round((places.shape[1] - 1) ** 0.5)
         self._places = places[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
         self.places = lru_cache(maxsize=32)(self._places_for)
@@ -60,16 +60,22 @@ class Dinov2:
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
-        return self._run(pictures, self.places((pictures.shape[1] // PATCH, pictures.shape[2] // PATCH)))[0]
+        grid = pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
+        return self._run(pictures, self.places(grid))[0][:, 1:].unflatten(1, grid)
+
+    def summary(self, picture: Picture) -> Tensor:
+        """The class token, float32 [C], of one picture whose sides are whole patches."""
+        grid = picture.shape[0] // PATCH, picture.shape[1] // PATCH
+        return self._run(torch.from_numpy(picture)[None], self.places(grid))[0][0, 0]
 
     def _forward(self, pictures: Tensor, places: Tensor) -> tuple[Tensor]:
         count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
         patches = standardised(pictures, self.runtime).view(count, rows, PATCH, columns, -1).transpose(2, 3)
         x = self.embed(patches.reshape(count, rows * columns, -1)) + places
-        x = torch.cat([self.summary.expand(count, -1, -1), x], 1)
+        x = torch.cat([self.class_token.expand(count, -1, -1), x], 1)
         for block in self.blocks:
             x = block(x)
-        return (self.norm(x[:, 1:]).float().unflatten(1, (rows, columns)),)
+        return (self.norm(x).float(),)
 
     def tokens(self, picture: Picture, grid: tuple[int, int] | None = None) -> Tensor:
         """One picture of any size to float32 [rows, columns, C]."""

@@ -12,6 +12,7 @@ from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.outliner import Outliner
 from fewvos.methods.engine.patches import views_of
 from fewvos.methods.engine.pins import Pins
+from fewvos.methods.engine.portraits import portraits_by_class
 from fewvos.methods.engine.presence import Likeness
 from fewvos.methods.engine.settings import PRESETS
 from fewvos.methods.engine.window import Map, Window
@@ -23,7 +24,7 @@ from fewvos.networks.sam import SAM, load_sam
 from fewvos.records import Estimate, ExampleSet, Frame
 
 BACKBONE = "facebook/dinov2-small"
-REVISION = 1  # raise it when a change alters the fit or the masks
+REVISION = 2  # raise it when a change alters the fit or the masks
 CHUNK = 32
 MARGIN = 8  # frames on each side, and a whole number of key intervals
 EXAMPLE_PATCHES = 576  # at least: the examples are encoded only once
@@ -47,7 +48,8 @@ class Engine:
 
     def fit(self, examples: ExampleSet) -> None:
         views = views_of(examples, self.backbone, max(self.settings.patches, EXAMPLE_PATCHES))
-        classifier, likeness = self.pool.submit(Classifier.fit, views), self.pool.submit(Likeness.fit, views)
+        classifier = self.pool.submit(Classifier.fit, views)
+        likeness = self.pool.submit(Likeness.fit, views, portraits_by_class(examples, self.backbone))
         pins = Pins.fit(examples, self.settings.pixels)
         self.finder = Finder(self.settings, self.backbone, self.outliner, classifier.result(), likeness.result(), pins)
 

@@ -13,6 +13,7 @@ from fewvos.methods.engine.outliner import Outliner
 from fewvos.methods.engine.patches import unit_features
 from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.planes import scaled
+from fewvos.methods.engine.portraits import portraits_of
 from fewvos.methods.engine.presence import Likeness, presence_of
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
@@ -43,6 +44,15 @@ class Finder:
             planes = self.outliner(moment.picture, rough, planes, key=True)
         moment.finding = Finding(self, np.array([best for best, _ in sifted.values()]), planes, measured=True)
         return moment.finding
+
+    def second_look(self, moment: Moment, label: int) -> float:
+        """The likeness of a key frame's find by its portrait, or the first one if it is too small to have any."""
+        finding = self.find(moment)
+        if label not in finding.second_looks:
+            portraits = portraits_of(self.backbone, moment.picture, finding.planes[label], most=2)
+            looks = [self.likeness.of_portrait(label, portrait) for portrait in portraits]
+            finding.second_looks[label] = max(looks, default=finding.likeness[label - 1])
+        return finding.second_looks[label]
 
     def follow(self, neighbour: Finding, step: Step, moment: Moment) -> Finding:
         if moment.finding and moment.finding.fit is self:

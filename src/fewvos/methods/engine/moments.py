@@ -1,6 +1,6 @@
 """Encoded frames, and what has been worked out about each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -22,6 +22,7 @@ class Finding:
     likeness: np.ndarray  # [C], of the key frame that it was followed from
     planes: Planes
     measured: bool  # False if the planes were only carried here
+    second_looks: dict[int, float] = field(default_factory=dict)  # by label
 
 
 @dataclass

@@ -1,21 +1,26 @@
 """Whether a region is of its class at all, decided apart from its shape."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.methods.engine.generic import load_generic
 from fewvos.methods.engine.patches import View
 from fewvos.networks.layers import cpu_product
 
-# The cosine to the examples' mean that a region needs. The mean of varied examples, which is shorter than one, lies
-# nearer to every member of the class than a single example does, so more is asked of it.
-MEAN_LENGTHS, COSINES_NEEDED = (0.75, 1.0), (0.37, 0.2)
+# The cosine to the examples' mean that a region needs, with one example and with five of different objects: the mean
+# of several lies nearer to every member of the class than a single one does.
+NEEDED_ONE, NEEDED_FIVE = 0.2, 0.33
+# More is asked for a class whose members are more alike than is usual, as buses are, and less for one such as dogs.
+USUAL_COSINE, TIGHTEST_COSINE, TIGHTNESS_SAY = 0.4, 0.6, 0.2
+ALIKE_PORTRAITS = (0.6, 0.9)  # cosines between which two examples turn into two views of one object
+PORTRAIT_SAY = 0.35  # with five different examples. A portrait says nothing beside one example: it is too particular.
 SAME_OBJECT = 0.6  # this cosine to any one example is enough, however unlike the others it is
 SAME_PART = 0.5  # a negative example's patches count against a region from this cosine on
 OUTVOTED = 0.2  # the lead in cosine at which they leave it no likeness
@@ -32,10 +37,15 @@ class Likeness:
     mean_labels: Tensor  # [K]
     parts: Tensor  # [M, D], only of classes that have negative examples
     part_labels: Tensor  # [M], negated for a negative example's
+    portraits: Tensor  # [P, D]
+    portrait_labels: Tensor  # [P]
+    variety: Tensor  # [C], from 0 where the examples show one object to 1 where they show five or more
+    needed: Tensor  # [C], the cosine to the examples' mean
 
     @classmethod
-    def fit(cls, views: Sequence[View]) -> "Likeness":
-        signature, means, parts = load_generic().signature, {}, {0: views[0].features[:0]}
+    def fit(cls, views: Sequence[View], portraits: Mapping[int, Sequence[Tensor]]) -> "Likeness":
+        nothing = views[0].features[:0]
+        signature, means, parts = load_generic().signature, {}, {0: nothing}
         for index in range(views[0].shares.shape[1]):
             shown = [(view.features, view.shares[:, index]) for view in views if view.shares[:, index].any()]
             negative = [view.features[view.known[:, index]] for view in views if not view.shares[:, index].any()]
@@ -45,14 +55,14 @@ class Likeness:
                 outside = signature(torch.cat(negative))
                 parts[index + 1] = inside[:: 1 + len(inside) // MOST_PARTS]
                 parts[-index - 1] = outside[(outside @ own.mean(0)).argsort(descending=True)[:MOST_PARTS]]
-        return cls(*_labelled(means), *_labelled(parts))
+        stacked = {label: torch.stack(list(portraits[label])) if portraits[label] else nothing for label in means}
+        standards = torch.tensor([_standard(means[label], stacked[label]) for label in means], dtype=torch.float32)
+        return cls(*_labelled(means), *_labelled(parts), *_labelled(stacked), *standards.T.contiguous())
 
     def __call__(self, label: int, patches: Tensor, weights: Tensor) -> Tensor:
         """The likeness to a class, [R], of regions given as weights [R, N] on patches [N, D]. 1 is just enough."""
-        signature, own = load_generic().signature, self.means[self.mean_labels == label]
-        regions, centre = signature(weights @ patches), own.mean(0)
-        needed = float(np.interp(centre.norm(), MEAN_LENGTHS, COSINES_NEEDED))
-        likeness = torch.maximum(regions @ centre / centre.norm() / needed, (regions @ own.T).amax(1) / SAME_OBJECT)
+        signature = load_generic().signature
+        likeness = self._compared(label, signature(weights @ patches), self.means[self.mean_labels == label])
         if (self.part_labels == label).any():
             inside, outside = (
                 weights @ cpu_product(signature(patches), self.parts[self.part_labels == side]).amax(1)
@@ -60,6 +70,17 @@ class Likeness:
             )
             likeness *= (1 - (outside - inside.clamp(min=SAME_PART)) / OUTVOTED).clamp(0, 1)
         return likeness.clamp(min=0)
+
+    def of_portrait(self, label: int, portrait: Tensor) -> float:
+        return float(self._compared(label, portrait[None], self.portraits[self.portrait_labels == label]).clamp(min=0))
+
+    def doubted(self, label: int, likeness: np.ndarray, by_portrait: float) -> np.ndarray:
+        """A second look can only lower a likeness, so that it never undoes a negative example."""
+        return likeness - PORTRAIT_SAY * float(self.variety[label - 1]) * (likeness - by_portrait).clip(0)
+
+    def _compared(self, label: int, found: Tensor, own: Tensor) -> Tensor:
+        to_the_class = found @ F.normalize(own.mean(0), dim=0) / self.needed[label - 1]
+        return torch.maximum(to_the_class, (found @ own.T).amax(1) / SAME_OBJECT)
 
     def sift(self, label: int, features: Tensor, shares: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the best region's likeness, and the shares [rows, columns] without the regions far below it."""
@@ -75,6 +96,17 @@ class Likeness:
 
 def presence_of(likeness: float) -> float:
     return 1 / (1 + math.exp((1 - likeness) / SOFTNESS))
+
+
+def _standard(means: Tensor, portraits: Tensor) -> tuple[float, float]:
+    """A class's variety, and the cosine that it needs."""
+    sameness = np.interp(portraits @ portraits.T, ALIKE_PORTRAITS, (0, 1)).mean() if len(portraits) else 1
+    if sameness > 0.99:  # it is 1/n for n different objects
+        return 0, NEEDED_ONE
+    variety = min((1 - sameness) / (1 - 1 / 5), 1)
+    between_objects = np.clip((float(means.mean(0).square().sum()) - sameness) / (1 - sameness), 0, TIGHTEST_COSINE)
+    more = NEEDED_FIVE - NEEDED_ONE + TIGHTNESS_SAY * (between_objects - USUAL_COSINE)
+    return float(variety), float(NEEDED_ONE + variety * more)
 
 
 def _labelled(rows: dict[int, Tensor]) -> tuple[Tensor, Tensor]:

@@ -52,6 +52,11 @@ class Box(NamedTuple):
         left, top = min(left, width - 1), min(top, height - 1)
         return Box(left, top, max(right, left + 1), max(bottom, top + 1))
 
+    def squarer(self) -> "Box":
+        """Its shorter side grown to the geometric mean of the two."""
+        tall, wide = (round(max(self.area**0.5 - side, 0) / 2) for side in self.shape)
+        return Box(self.left - wide, self.top - tall, self.right + wide, self.bottom + tall)
+
     def with_margin(self, height: int, width: int) -> "Box":
         reach = round(MARGIN * self.area**0.5) + 4
         return Box(

@@ -14,9 +14,8 @@ from fewvos.methods.engine.pins import carried_mistakes, mended
 from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
 from fewvos.methods.engine.steadying import Votes, carried_votes, own_votes
+from fewvos.methods.engine.verdicts import comes_or_goes, doubtful_appearances, pooled
 from fewvos.records import Estimate
-
-POOLING = 0.2  # the most that the rest of its shot can change a frame's likeness
 
 T = TypeVar("T")
 Map = Callable[..., Iterator[Any]]  # the built-in map, or a pool's
@@ -30,7 +29,6 @@ class Window:
         # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
         self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
         self.backward: list[Step] = [] if live else list(each(_backward, moments[:-1], moments[1:]))
-        self.shots = np.cumsum([0, *(step.cut for step in self.forward)])
         self.keys = [n for n in range(len(moments)) if self._is_key(n)]
         self.findings: dict[int, Finding] = {}
 
@@ -50,7 +48,8 @@ class Window:
         mistakes = self._from_each_side(
             carried_mistakes, list(self.each(self._mistakes, examples, itertools.count(), votes))
         )
-        return list(self.each(lambda n: self._estimate(n, votes[n], mistakes[n]), wanted))
+        likeness = self._likeness()
+        return list(self.each(lambda n: self._estimate(n, votes[n], mistakes[n], likeness[n]), wanted))
 
     def _from_each_side(self, carry: Callable[..., Iterator[T]], planes: list[Planes | None]) -> list[tuple[T, ...]]:
         """For each frame, what reaches it from earlier frames and, unless live, from later ones."""
@@ -64,7 +63,7 @@ class Window:
             self.findings |= zip(new, self.each(self.finder.find, [self.moments[n] for n in new]), strict=True)
             if not self.live:
                 gaps = itertools.pairwise(self.keys)
-                middles = [(a + b) // 2 for a, b in gaps if _comes_or_goes(self.findings[a], self.findings[b])]
+                middles = [(a + b) // 2 for a, b in gaps if comes_or_goes(self.findings[a], self.findings[b])]
                 self.keys = sorted({*self.keys, *middles})
 
     def _trails(self) -> list[range]:
@@ -95,17 +94,25 @@ class Window:
             return None
         return self.finder.pins.mistakes(example, self._steadied(n, votes), self.moments[n].working_shape)
 
-    def _estimate(self, n: int, votes: Sequence[Votes | None], mistakes: Sequence[Planes]) -> Estimate:
-        planes, likeness = reduce(mended, mistakes, self._steadied(n, votes)), self.findings[n].likeness
-        if self.finder.settings.steady:
-            shot = np.mean([self.findings[key].likeness for key in self.keys if self.shots[key] == self.shots[n]], 0)
-            likeness = likeness + (shot - likeness).clip(-POOLING, POOLING)
+    def _likeness(self) -> np.ndarray:
+        """[frames, C]"""
+        findings = [finding for _, finding in sorted(self.findings.items())]
+        likeness, fit = np.array([finding.likeness for finding in findings]), self.finder.likeness
+        runs = np.cumsum([0, *(step.cut or step.leap for step in self.forward)])
+        doubtful = [each for each in doubtful_appearances(findings, self.keys, runs) if fit.variety[each.label - 1]]
+        looks = [(self.moments[n], each.label) for each in doubtful for n in each.clearest]
+        seconds = self.each(lambda look: self.finder.second_look(*look), looks)
+        for label, frames, clearest in doubtful:
+            by_portrait = sum(itertools.islice(seconds, len(clearest))) / len(clearest)
+            likeness[frames, label - 1] = fit.doubted(label, likeness[frames, label - 1], by_portrait)
+        shots = np.cumsum([0, *(step.cut for step in self.forward)])
+        return pooled(likeness, self.keys, shots) if self.finder.settings.steady else likeness
+
+    def _estimate(
+        self, n: int, votes: Sequence[Votes | None], mistakes: Sequence[Planes], likeness: np.ndarray
+    ) -> Estimate:
+        planes = reduce(mended, mistakes, self._steadied(n, votes))
         return Estimate(labels_of(planes, self.moments[n].shape), tuple(map(presence_of, likeness)))
-
-
-def _comes_or_goes(first: Finding, second: Finding) -> bool:
-    low, high = np.sort([first.likeness, second.likeness], axis=0)
-    return bool(((low < 1 - POOLING) & (high > 1)).any())
 
 
 def _forward(earlier: Moment, later: Moment) -> Step:
