@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from fewvos.methods.engine.classifier import Classifier
+from fewvos.methods.engine.consensus import REACH
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.outliner import Outliner
@@ -15,8 +16,8 @@ from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.portraits import portraits_by_class
 from fewvos.methods.engine.presence import Likeness
 from fewvos.methods.engine.settings import PRESETS
-from fewvos.methods.engine.window import Map, Window
-from fewvos.methods.engine.workers import workers
+from fewvos.methods.engine.window import Window
+from fewvos.methods.engine.workers import Map, workers
 from fewvos.methods.protocol import Choice, Chunking
 from fewvos.networks.dinov2 import load_dinov2
 from fewvos.networks.runtime import Runtime
@@ -27,6 +28,7 @@ BACKBONE = "facebook/dinov2-small"
 REVISION = 2  # raise it when a change alters the fit or the masks
 CHUNK = 32
 MARGIN = 8  # frames on each side, and a whole number of key intervals
+LIVE_MARGIN = 2 * MARGIN - 1  # so that a key frame always lies at least one margin back
 EXAMPLE_PATCHES = 576  # at least: the examples are encoded only once
 FITTED_PARTS: dict[str, Any] = {"classifier": Classifier, "likeness": Likeness, "pins": Pins}
 
@@ -37,7 +39,11 @@ class Engine:
         self.live, self.pool = choice.live, workers(runtime.device)
         self.backbone = load_dinov2(runtime, BACKBONE, choice.weights)
         self.outliner = Outliner(load_sam(runtime, choice.weights), self.settings)
-        self.chunking = Chunking(1, before=2 * MARGIN - 1) if choice.live else Chunking(CHUNK, MARGIN, MARGIN + 1)
+        self.chunking = (
+            Chunking(1, before=LIVE_MARGIN + REACH)
+            if choice.live
+            else Chunking(CHUNK, MARGIN + REACH, MARGIN + REACH + 1)
+        )
         self.encoder_key = f"engine/{self.settings.pixels}"
         self.description: Mapping[str, Any] = {
             "revision": REVISION,
@@ -69,9 +75,12 @@ class Engine:
         return Moment.of(frame, self.settings.pixels)
 
     def predict(self, window: Sequence[Moment], wanted: slice) -> list[Estimate]:
-        first = 0
-        if self.live and wanted.start == self.chunking.before:  # the window slides, so start it at a key frame
-            first = next((n for n, moment in enumerate(window) if moment.index % MARGIN == 0), 0)
+        index = window[wanted.start].index
+        if self.live:  # the window slides, so start it at a key frame
+            start, end = -(-(index - LIVE_MARGIN) // MARGIN) * MARGIN, index
+        else:
+            start, end = index // CHUNK * CHUNK - MARGIN, (index // CHUNK + 1) * CHUNK + MARGIN
+        near = [n for n, moment in enumerate(window) if start <= moment.index <= end]
         each: Map = map if self.live else self.pool.map  # a live frame has no others to share the cores with
-        frames = range(wanted.start - first, wanted.stop - first)
-        return Window(window[first:], self.finder, each, live=self.live).estimates(frames)
+        frames = range(wanted.start - near[0], wanted.stop - near[0])
+        return Window(window[near[0] : near[-1] + 1], self.finder, each, live=self.live).estimates(frames, window)

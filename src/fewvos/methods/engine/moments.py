@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.planes import Planes
@@ -15,19 +16,36 @@ SHORTEST_SIDE = 64  # that OpenCV's flow takes
 
 
 @dataclass(frozen=True)
-class Finding:
-    """What one fit made of a frame, before steadying."""
+class Sighting:
+    """What the examples alone say about a frame's patches."""
 
-    fit: object
-    likeness: np.ndarray  # [C], of the key frame that it was followed from
+    features: Tensor  # [rows, columns, D], of unit length
+    likeness: np.ndarray  # [C]
+    hopeful: np.ndarray  # [C], bool: whether the class is worth outlining
+    shares: np.ndarray  # [C, rows, columns]
+    sureness: np.ndarray  # [rows, columns]: the classes' plain scores together, about 1 on the examples' own objects
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A sighting that was outlined, so that it can vote on other frames."""
+
+    sighting: Sighting
+    shares: np.ndarray  # [C, rows, columns]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a fit made of a key frame, before steadying."""
+
+    likeness: np.ndarray  # [C]
     planes: Planes
-    measured: bool  # False if the planes were only carried here
     second_looks: dict[int, float] = field(default_factory=dict)  # by label
 
 
 @dataclass
 class Moment:
-    """An encoded frame. It keeps its flow and finding, which the next chunk needs again for its margin."""
+    """An encoded frame. It keeps its flow and outlines, which the next chunk needs again for its margin."""
 
     index: int
     seconds: float
@@ -37,7 +55,10 @@ class Moment:
     grey: np.ndarray  # at half the working size
     from_previous: Step | None = None
     from_next: Step | None = None
+    fit: object = None  # that the rest is of
+    survey: Survey | None = None
     finding: Finding | None = None
+    followed: Planes | None = None
 
     @classmethod
     def of(cls, frame: Frame, most_pixels: int) -> "Moment":
@@ -51,6 +72,11 @@ class Moment:
         small = resized(picture, 2 * rows, 2 * columns)
         grey = cv2.cvtColor(resized(small, rows, columns), cv2.COLOR_RGB2GRAY)
         return cls(frame.index, frame.seconds, (height, width), picture, small, grey)
+
+    def turn_to(self, fit: object) -> None:
+        """Frames are encoded once for any number of fits."""
+        if self.fit is not fit:
+            self.fit, self.survey, self.finding, self.followed = fit, None, None, None
 
     @property
     def working_shape(self) -> tuple[int, int]:

@@ -20,26 +20,24 @@ EXPLAINED = 0.3  # the share of a region under which SAM is taken to have missed
 SAY = 16  # of the rough plane, in logits: it decides where SAM is unsure, as it is about stuff such as sky
 RIM = 15  # working pixels, about a patch: the widest that a rough region overhangs its object
 FEWEST_CELLS = 25  # SAM makes little of a smaller picture
-KEY_CELLS = 1.5  # a key frame's region is blurred, so its crop is looser and needs more cells
 
 
 class Outliner:
     def __init__(self, sam: Sam, settings: Settings) -> None:
         self.sam, self.settings = sam, settings
 
-    def __call__(self, picture: Picture, rough: Planes, fallback: Planes, *, key: bool) -> Planes:
+    def __call__(self, picture: Picture, rough: Planes, fallback: Planes, cells: float) -> Planes:
         """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`."""
         planes = {label: plane.copy() for label, plane in fallback.items()}
         crops = plan_crops(find_regions(rough, self.settings.regions))
-        budget = self.settings.crop_cells * (KEY_CELLS if key else 1)
         sizes = [crop.box.area**0.5 for crop in crops]
         for crop, size in zip(crops, sizes, strict=True):
-            pyramid = self._encode(picture, crop, max(round(budget * size / sum(sizes)), FEWEST_CELLS))
+            pyramid = self._encode(picture, crop, max(round(cells * size / sum(sizes)), FEWEST_CELLS))
             within = {label: plane[crop.box.slices] for label, plane in planes.items()}
             for region in crop.regions:
                 support, plane = region.support[crop.box.slices], rough[region.label][crop.box.slices]
                 plane = np.where(support, plane, np.minimum(plane, np.float32(LOW)))
-                if outline := self._explain(pyramid, plane, (LOW, 0.5) if key else (0.5,)):
+                if outline := self._explain(pyramid, plane):
                     mask, left_out = outline
                     before = within[region.label]
                     _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
@@ -50,12 +48,10 @@ class Outliner:
         part = picture[crop.box.rescaled(crop.regions[0].support.shape, picture.shape).slices]
         return self.sam.encoder(torch.from_numpy(resized(part, rows, columns))[None])
 
-    def _explain(
-        self, pyramid: Pyramid, plane: Plane, levels: tuple[float, ...]
-    ) -> tuple[Plane, NDArray[np.bool_]] | None:
+    def _explain(self, pyramid: Pyramid, plane: Plane) -> tuple[Plane, NDArray[np.bool_]] | None:
         """Return a soft mask for the region in `plane`, and the solid parts of the region that it leaves out."""
         small = scaled(plane, pyramid.fine.shape[1:3])
-        if not (targets := [small > level for level in levels if small.max() > level]):
+        if not (targets := [small > level for level in (LOW, 0.5) if small.max() > level]):
             return None
         proposals, trust = self._propose(pyramid, targets, small)
         worth = small - np.float32(BREAK_EVEN)

@@ -18,6 +18,15 @@ def scaled(plane: np.ndarray, shape: tuple[int, ...], interpolation: int = cv2.I
     return cv2.resize(plane, (shape[1], shape[0]), interpolation=interpolation)
 
 
+def overlap(planes: Planes, others: Planes) -> float:
+    """The soft IoU over the classes of `planes`, which `others` must have too."""
+    shared, either = (
+        sum(float(pick(plane, others[label]).sum()) for label, plane in planes.items())
+        for pick in (np.minimum, np.maximum)
+    )
+    return shared / either if either else 1
+
+
 def labels_of(planes: Planes, shape: tuple[int, int]) -> Labels:
     """The labels at the frame's own size: the likeliest class, where the classes together outweigh the background."""
     labels = np.zeros(shape, np.uint8)

@@ -12,6 +12,8 @@ class Settings:
     patches: int = 576
     # DINOv2 looks at every n-th frame, and at those beside a cut. Flow carries its findings to the others.
     key_every: int = 4
+    # Every n-th frame is outlined beforehand, to vote on the patches of the key frames near it; 0 turns that off.
+    survey_every: int = 4
     # SAM outlines every n-th frame besides the key frames; 0 turns SAM off.
     outline_every: int = 1
     # SAM's input for one object, in cells of 32x32 px. A tight crop of 49 is as good as a whole frame of 196.
@@ -27,6 +29,7 @@ class Settings:
         limits = {
             "patches": range(64, 4097),
             "key_every": (1, 2, 4, 8),
+            "survey_every": (0, 1, 2, 4, 8, 16),
             "outline_every": (0, 1, 2, 4, 8),
             "crop_cells": range(25, 513),
             "regions": range(1, 65),
@@ -39,7 +42,7 @@ class Settings:
 
 
 PRESETS: dict[Preset, Settings] = {
-    "fast": Settings(patches=448, key_every=8, outline_every=4, crop_cells=36, regions=3),
+    "fast": Settings(patches=448, key_every=8, survey_every=8, outline_every=4, crop_cells=36, regions=3),
     "balanced": Settings(),
     "best": Settings(patches=1500, key_every=2, crop_cells=128, regions=16, pixels=2_400_000),
 }

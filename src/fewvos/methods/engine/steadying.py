@@ -1,6 +1,7 @@
 """Averaging masks along the flow, which fills the frames that were not outlined and steadies those that were."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -8,41 +9,44 @@ import numpy as np
 from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.planes import Plane, Planes
 
-FAINT = 1e-6  # the weight of a mask that was only carried: it counts where no other reaches
-
 
 class Votes(NamedTuple):
     planes: Planes  # each already multiplied by the weight
     weight: Plane
 
-    def plus(self, other: "Votes | None") -> "Votes":
-        if other is None:
-            return self
+    @classmethod
+    def of(cls, planes: Planes, shape: tuple[int, ...]) -> "Votes":
+        return cls(planes, np.ones(shape, np.float32))
+
+    def plus(self, other: "Votes") -> "Votes":
         planes = self.planes | other.planes
         planes |= {label: self.planes[label] + other.planes[label] for label in self.planes.keys() & other.planes}
         return Votes(planes, self.weight + other.weight)
 
-    def mean(self) -> Planes:
-        return {label: plane / self.weight for label, plane in self.planes.items()}
+    def carried(self, step: Step) -> "Votes":
+        votes = Votes(step.carry_all(self.planes), step.carry(self.weight))
+        for plane in (*votes.planes.values(), votes.weight):
+            plane *= step.memory
+        return votes
 
 
-def own_votes(planes: Planes, shape: tuple[int, ...], measured: bool = True) -> Votes:
-    if measured:
-        return Votes(planes, np.ones(shape, np.float32))
-    return Votes({label: plane * FAINT for label, plane in planes.items()}, np.full(shape, FAINT, np.float32))
+def mean_of(votes: Iterable[Votes | None]) -> Planes:
+    planes, weight = reduce(Votes.plus, filter(None, votes))
+    scale = np.reciprocal(weight.clip(1e-30))
+    return {label: plane * scale for label, plane in planes.items()}
 
 
-def carried_votes(measured: Sequence[Planes | None], steps: Sequence[Step]) -> Iterator[Votes | None]:
+def votes_after(planes: Planes, steps: Sequence[Step]) -> Votes:
+    return reduce(Votes.carried, steps, Votes.of(planes, steps[0].memory.shape))
+
+
+def carried_votes(outlined: Sequence[Planes | None], steps: Sequence[Step]) -> Iterator[Votes | None]:
     """For each frame, the votes of the frames before it in its shot. `steps[n]` leads from frame n to frame n + 1."""
     votes: Votes | None = None
     yield votes
-    for planes, step in zip(measured, steps, strict=False):
+    for planes, step in zip(outlined, steps, strict=False):
         if planes is not None:
-            votes = own_votes(planes, step.memory.shape).plus(votes)
-        if step.cut or votes is None:
-            votes = None
-        else:
-            votes = Votes(step.carry_all(votes.planes), step.carry(votes.weight))
-            for plane in (*votes.planes.values(), votes.weight):
-                plane *= step.memory
+            own = Votes.of(planes, step.memory.shape)
+            votes = own.plus(votes) if votes else own
+        votes = votes.carried(step) if votes and not step.cut else None
         yield votes

@@ -1,43 +1,59 @@
-"""How like its class each frame's find is: first as its key frame has it, then after a second look and pooling."""
+"""How like its class each frame's find is: as its key frame has it, then after a second look and pooling."""
 
 import itertools
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fewvos.methods.engine.moments import Finding
+from fewvos.methods.engine.finder import Finder
+from fewvos.methods.engine.moments import Finding, Moment
+from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.workers import Map
 
 POOLING = 0.2  # the most that the rest of its shot can change a frame's likeness
 LOOKS = 2  # key frames of one appearance that get a second look
-SURE = 2  # a likeness that no second look could bring under 1
+SURE = 1.8  # a likeness that a second look would leave well over 1
 
 
-class Appearance(NamedTuple):
-    """Frames that flow joins, in all of which a class is outlined."""
+def likeness_by_frame(
+    moments: Sequence[Moment],
+    steps: Sequence[Step],
+    found: Mapping[int, Finding],
+    finder: Finder,
+    each: Map,
+    live: bool,
+) -> np.ndarray:
+    """[frames, C]. Each frame takes after the nearest key frame, or the last one if live."""
+    keys = np.array(sorted(found))
+    findings = [found[n] for n in keys]
+    likeness = np.array([finding.likeness for finding in findings])
+    runs = np.cumsum([0, *(step.cut or step.leap for step in steps)])[keys]
+    doubtful = [
+        (label, appearance, appearance[np.argsort(-likeness[appearance, label - 1])[:LOOKS]])
+        for label, appearance in appearances(findings, runs)
+        if finder.likeness.variety[label - 1] and likeness[appearance, label - 1].max() < SURE
+    ]
+    looks = [(moments[keys[k]], findings[k], label) for label, _, clearest in doubtful for k in clearest]
+    second = each(lambda look: finder.second_look(*look), looks)
+    for label, appearance, clearest in doubtful:
+        by_portrait = sum(itertools.islice(second, len(clearest))) / len(clearest)
+        likeness[appearance, label - 1] = finder.likeness.doubted(label, likeness[appearance, label - 1], by_portrait)
+    if finder.settings.steady:
+        likeness = pooled(likeness, np.cumsum([0, *(step.cut for step in steps)])[keys])
+    last_frames = keys[1:] - 1 if live else (keys[:-1] + keys[1:]) // 2
+    return likeness[np.searchsorted(last_frames, range(len(moments)))]
 
-    label: int
-    frames: list[int]
-    clearest: list[int]  # key frames, the likest first
 
-
-def doubtful_appearances(findings: Sequence[Finding], keys: Collection[int], runs: np.ndarray) -> Iterator[Appearance]:
-    """`runs` gives the frames that flow joins the same number."""
-    for label, likeness in enumerate(np.transpose([finding.likeness for finding in findings]), 1):
+def appearances(findings: Sequence[Finding], runs: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """A label, and the places of consecutive findings that outline it within one run of frames that flow joins."""
+    for label in sorted({label for finding in findings for label in finding.planes}):
         states = [(run, label in finding.planes) for run, finding in zip(runs, findings, strict=True)]
-        for (_, outlined), group in itertools.groupby(range(len(findings)), states.__getitem__):
-            frames = list(group)
-            clearest = sorted((n for n in frames if n in keys), key=likeness.__getitem__, reverse=True)[:LOOKS]
-            if outlined and likeness[clearest[0]] < SURE:
-                yield Appearance(label, frames, clearest)
+        for (_, outlined), places in itertools.groupby(range(len(findings)), states.__getitem__):
+            if outlined:
+                yield label, np.array(list(places))
 
 
-def pooled(likeness: np.ndarray, keys: Sequence[int], shots: np.ndarray) -> np.ndarray:
-    """Likeness [frames, C], drawn towards the mean of the key frames of each frame's shot."""
-    means = np.stack([likeness[keys][shots[keys] == shot].mean(0) for shot in range(shots[-1] + 1)])
-    return likeness + (means[shots] - likeness).clip(-POOLING, POOLING)
-
-
-def comes_or_goes(first: Finding, second: Finding) -> bool:
-    low, high = np.sort([first.likeness, second.likeness], axis=0)
-    return bool(((low < 1 - POOLING) & (high > 1)).any())
+def pooled(likeness: np.ndarray, shots: np.ndarray) -> np.ndarray:
+    """Likeness [N, C], drawn towards the mean of its shot."""
+    same = shots[:, None] == shots
+    return likeness + (same @ likeness / same.sum(1, keepdims=True) - likeness).clip(-POOLING, POOLING)

@@ -1,10 +1,14 @@
 """One thread a core, each running whole frames: small networks scale far better so than split across cores."""
 
 import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
 import torch
+
+Map = Callable[..., Iterator[Any]]  # the built-in map, or a pool's
 
 MOST_WORKERS = 8  # a chunk has little more independent work than this, and they share the interpreter
 
