@@ -16,11 +16,12 @@ from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.planes import Planes, scaled
 from fewvos.methods.engine.portraits import portraits_of
 from fewvos.methods.engine.presence import Likeness, presence_of
+from fewvos.methods.engine.regions import Box
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
+from fewvos.networks.hiera import Pyramid
 
 HOPELESS = 0.1  # the presence under which a class is not even outlined
-SURVEY_CELLS = 0.5  # of `crop_cells`: a survey is only needed patch by patch
 KEY_CELLS = 1.5  # a key frame's region is blurred, so its crop is looser and needs more cells
 
 
@@ -35,20 +36,21 @@ class Finder:
 
     def survey(self, moment: Moment) -> Survey:
         sighting = self._sight(moment)
-        planes = self._outline(moment, sighting, sighting.shares, SURVEY_CELLS * self.settings.crop_cells)
-        shares = np.zeros_like(sighting.shares)
-        for label, plane in planes.items():
-            shares[label - 1] = scaled(plane, shares.shape[1:], cv2.INTER_AREA)
-        return Survey(sighting, shares)
+        survey = Survey(sighting, np.zeros_like(sighting.shares), {})
+        for label, plane in self._outline(moment, sighting, sighting.shares, survey.crops).items():
+            survey.shares[label - 1] = scaled(plane, survey.shares.shape[1:], cv2.INTER_AREA)
+        return survey
 
-    def find(self, moment: Moment, surveys: Sequence[Survey]) -> Finding:
-        """`surveys` are of other frames."""
-        sighting = moment.survey.sighting if moment.survey else self._sight(moment)
-        shares = consensus(sighting, (moment.survey or sighting).shares, surveys)
-        return Finding(sighting.likeness, self._outline(moment, sighting, shares, KEY_CELLS * self.settings.crop_cells))
+    def find(self, moment: Moment, others: Sequence[Survey]) -> Finding:
+        if moment.survey:
+            sighting, own, crops = moment.survey.sighting, moment.survey.shares, moment.survey.crops
+        else:
+            sighting = self._sight(moment)
+            own, crops = sighting.shares, {}
+        return Finding(sighting.likeness, self._outline(moment, sighting, consensus(sighting, own, others), crops))
 
     def follow(self, moment: Moment, carried: Planes) -> Planes:
-        return self.outliner(moment.picture, carried, carried, self.settings.crop_cells)
+        return self.outliner(moment.picture, carried, carried, self.settings.crop_cells, {})
 
     def second_look(self, moment: Moment, finding: Finding, label: int) -> float:
         """The likeness of a key frame's find by its portrait, or the first one if it is too small to have any."""
@@ -66,13 +68,15 @@ class Finder:
             *(self.likeness.sift(n, features, each) for n, each in enumerate(shares, 1)), strict=True
         )
         hopeful = np.array([presence_of(each) > HOPELESS for each in likeness])
-        return Sighting(features, np.array(likeness), hopeful, np.stack(planes) * hopeful[:, None, None], scores.sum(0).numpy())
+        return Sighting(
+            features, np.array(likeness), hopeful, np.stack(planes) * hopeful[:, None, None], scores.sum(0).numpy()
+        )
 
-    def _outline(self, moment: Moment, sighting: Sighting, shares: np.ndarray, cells: float) -> Planes:
+    def _outline(self, moment: Moment, sighting: Sighting, shares: np.ndarray, crops: dict[Box, Pyramid]) -> Planes:
         coarse = {label: plane for label, plane in enumerate(shares, 1) if sighting.hopeful[label - 1]}
         planes = along_edges(coarse, moment.small)
         if not self.settings.outline_every:
             return planes
         shape = moment.working_shape
         rough = {label: scaled(plane, shape, cv2.INTER_CUBIC).clip(0, 1) for label, plane in coarse.items()}
-        return self.outliner(moment.picture, rough, planes, cells)
+        return self.outliner(moment.picture, rough, planes, KEY_CELLS * self.settings.crop_cells, crops)

@@ -8,6 +8,8 @@ from torch import Tensor
 
 from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.planes import Planes
+from fewvos.methods.engine.regions import Box
+from fewvos.networks.hiera import Pyramid
 from fewvos.networks.resizing import grid_for, resized
 from fewvos.records import Frame, Picture
 
@@ -32,6 +34,7 @@ class Survey:
 
     sighting: Sighting
     shares: np.ndarray  # [C, rows, columns]
+    crops: dict[Box, Pyramid]  # as SAM encoded them; most serve again when the frame is outlined for good
 
 
 @dataclass(frozen=True)

@@ -35,19 +35,33 @@ class Step:
 
 def step_between(source: np.ndarray, target: np.ndarray, seconds: float = 0) -> Step:
     """Both are grey uint8 [h/2, w/2]: flow is smooth, so it is found at half the size at which it is used."""
+    flow, carried = _flow(source, target)
+    leap = seconds > LONGEST_STEP or _is_leap(source, carried, target)
+    return _step(flow, carried, target, cut=_is_cut(carried, target), leap=leap)
+
+
+def step_back(onward: Step, source: np.ndarray, target: np.ndarray) -> Step:
+    """The way back along `onward`, which has already told whether there is a cut or a leap."""
+    return _step(*_flow(source, target), target, cut=onward.cut, leap=onward.leap)
+
+
+def _flow(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The flow, and the source carried along it."""
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     solver.setFinestScale(0)  # stopping a level earlier costs 2 J where every fourth frame is outlined
     flow = solver.calc(target, source, None)  # type: ignore[call-overload]
-    carried = _fetched(source, flow + _pixel_places(*target.shape))
+    return flow, _fetched(source, flow + _pixel_places(*target.shape))
+
+
+def _step(flow: np.ndarray, carried: np.ndarray, target: np.ndarray, *, cut: bool, leap: bool) -> Step:
     mismatch = cv2.blur(cv2.absdiff(carried, target), (3, 3)) * np.float32(1 / MISMATCH)
     speed = cv2.transform(np.square(flow), np.full((1, 2), STILL**-2))
-    leap = seconds > LONGEST_STEP or _is_leap(source, carried, target)
     moving = 0 if leap else MEMORY_MOVING
     memory = (moving + (MEMORY_STILL - moving) / (1 + speed)) / (1 + mismatch * mismatch)
     shape = (2 * target.shape[0], 2 * target.shape[1])
     origins = scaled(2 * flow, shape)
     origins += _pixel_places(*shape)
-    return Step(origins, scaled(memory, shape), _is_cut(carried, target), leap)
+    return Step(origins, scaled(memory, shape), cut, leap)
 
 
 def _fetched(image: np.ndarray, origins: np.ndarray) -> np.ndarray:

@@ -26,18 +26,25 @@ class Outliner:
     def __init__(self, sam: Sam, settings: Settings) -> None:
         self.sam, self.settings = sam, settings
 
-    def __call__(self, picture: Picture, rough: Planes, fallback: Planes, cells: float) -> Planes:
-        """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`."""
+    def __call__(
+        self, picture: Picture, rough: Planes, fallback: Planes, cells: float, seen: dict[Box, Pyramid]
+    ) -> Planes:
+        """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`.
+
+        `seen` holds this picture's encoded crops, and gains the new ones.
+        """
         planes = {label: plane.copy() for label, plane in fallback.items()}
         crops = plan_crops(find_regions(rough, self.settings.regions))
         sizes = [crop.box.area**0.5 for crop in crops]
         for crop, size in zip(crops, sizes, strict=True):
-            pyramid = self._encode(picture, crop, max(round(cells * size / sum(sizes)), FEWEST_CELLS))
-            within = {label: plane[crop.box.slices] for label, plane in planes.items()}
+            box = next(filter(crop.can_use, seen), crop.box)
+            if box not in seen:
+                seen[box] = self._encode(picture, crop, max(round(cells * size / sum(sizes)), FEWEST_CELLS))
+            within = {label: plane[box.slices] for label, plane in planes.items()}
             for region in crop.regions:
-                support, plane = region.support[crop.box.slices], rough[region.label][crop.box.slices]
+                support, plane = region.support[box.slices], rough[region.label][box.slices]
                 plane = np.where(support, plane, np.minimum(plane, np.float32(LOW)))
-                if outline := self._explain(pyramid, plane):
+                if outline := self._explain(seen[box], plane):
                     mask, left_out = outline
                     before = within[region.label]
                     _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))

@@ -16,6 +16,7 @@ SMALLEST = 6  # pixels at the working size
 GAP = np.ones((7, 7), np.uint8)  # parts this close are one region, such as the halves of an animal behind a pole
 MARGIN = 0.1  # around a crop, as a share of its size
 MOST_CROPS = 3
+LOOSEST = 1.6  # an encoded crop serves in place of one up to this many times smaller
 
 
 class Box(NamedTuple):
@@ -78,6 +79,9 @@ class Region:
 class Crop:
     box: Box
     regions: list[Region]
+
+    def can_use(self, box: Box) -> bool:
+        return box.area <= LOOSEST * self.box.area and all(box.joined(each.box) == box for each in self.regions)
 
 
 def find_regions(planes: Planes, most: int) -> list[Region]:

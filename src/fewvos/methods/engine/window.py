@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Moment
-from fewvos.methods.engine.motion import Step, step_between
+from fewvos.methods.engine.motion import Step, step_back, step_between
 from fewvos.methods.engine.pins import carried_mistakes, mended
 from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
@@ -27,7 +27,7 @@ class Window:
         self.moments, self.finder, self.each, self.live = moments, finder, each, live
         # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
         self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
-        self.backward: list[Step] = [] if live else list(each(_backward, moments[:-1], moments[1:]))
+        self.backward: list[Step] = [] if live else list(each(_backward, self.forward, moments[:-1], moments[1:]))
 
     def estimates(self, wanted: range, around: Sequence[Moment]) -> list[Estimate]:
         """`around` are the window's frames and those within reach of them."""
@@ -68,6 +68,6 @@ def _forward(earlier: Moment, later: Moment) -> Step:
     return later.from_previous
 
 
-def _backward(earlier: Moment, later: Moment) -> Step:
-    earlier.from_next = earlier.from_next or step_between(later.grey, earlier.grey, later.seconds - earlier.seconds)
+def _backward(onward: Step, earlier: Moment, later: Moment) -> Step:
+    earlier.from_next = earlier.from_next or step_back(onward, later.grey, earlier.grey)
     return earlier.from_next
