@@ -8,6 +8,7 @@ import numpy as np
 
 from fewvos.methods.engine.planes import Plane, Planes, scaled
 
+STRIDE = 5  # pixels between the patches that the flow matches; 4 takes half as long again, for 0.2 J
 MISMATCH = 10.0  # grey levels by which a carried pixel may differ, well above sensor noise, before trust falls
 STILL = 0.15  # pixels of motion under which a point counts as standing still
 MEMORY_STILL, MEMORY_MOVING = 0.9, 0.7  # what is left of a mask's weight after one frame; flow errors add up
@@ -49,6 +50,7 @@ def _flow(source: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """The flow, and the source carried along it."""
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     solver.setFinestScale(0)  # stopping a level earlier costs 2 J where every fourth frame is outlined
+    solver.setPatchStride(STRIDE)
     flow = solver.calc(target, source, None)  # type: ignore[call-overload]
     return flow, _fetched(source, flow + _pixel_places(*target.shape))
 

@@ -1,7 +1,7 @@
 """Which frames of a window the networks look at, and in which order: surveys, key frames, then the frames between."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -18,6 +18,15 @@ LOST = 0.5  # the IoU between a key frame's mask and the one carried to it under
 SHORTEST_SPLIT = 4  # frames between two key frames that get a third for that; it bounds the cost
 
 
+def surveys_of(moments: Sequence[Moment], finder: Finder, each: Map) -> Iterator[tuple[int, Survey]]:
+    def surveyed(moment: Moment) -> tuple[int, Survey]:
+        moment.survey = moment.survey or finder.survey(moment)
+        return moment.index, moment.survey
+
+    every = finder.settings.survey_every
+    return each(surveyed, [moment for moment in moments if every and moment.index % every == 0])
+
+
 class Schedule:
     """Every result is kept with its frame, and depends on no frame that the next window lacks."""
 
@@ -29,11 +38,8 @@ class Schedule:
         self.findings: dict[int, Finding] = {}  # of the key frames, by place in the window
         self.outlines: dict[int, Planes] = {}  # of those, and of the frames that were followed
 
-    def run(self, around: Sequence[Moment], each: Map) -> None:
-        for moment in around:
-            moment.turn_to(self.finder)
-        if every := self.finder.settings.survey_every:
-            list(each(self._survey, [moment for moment in around if moment.index % every == 0]))
+    def run(self, surveys: Iterable[tuple[int, Survey]], each: Map) -> None:
+        self.surveys.update(surveys)
         keys = [n for n in range(len(self.moments)) if self._is_key(n)]
         list(each(self._find, keys))
         if self.live:
@@ -47,9 +53,6 @@ class Schedule:
         if n == 0 or (n == last and not self.live) or any(step.cut or step.leap for step in beside):
             return True
         return self.moments[n].index // every != self.moments[n - 1].index // every
-
-    def _survey(self, moment: Moment) -> None:
-        self.surveys[moment.index] = moment.survey = moment.survey or self.finder.survey(moment)
 
     def _find(self, n: int) -> None:
         moment = self.moments[n]

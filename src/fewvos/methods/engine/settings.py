@@ -42,7 +42,7 @@ class Settings:
 
 
 PRESETS: dict[Preset, Settings] = {
-    "fast": Settings(patches=448, key_every=8, survey_every=8, outline_every=4, crop_cells=36, regions=3),
+    "fast": Settings(patches=384, key_every=8, survey_every=8, outline_every=8, crop_cells=36, regions=3),
     "balanced": Settings(),
     "best": Settings(patches=1500, key_every=2, crop_cells=128, regions=16, pixels=2_400_000),
 }

@@ -11,7 +11,7 @@ from fewvos.methods.engine.motion import Step, step_back, step_between
 from fewvos.methods.engine.pins import carried_mistakes, mended
 from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
-from fewvos.methods.engine.schedule import Schedule
+from fewvos.methods.engine.schedule import Schedule, surveys_of
 from fewvos.methods.engine.steadying import Votes, carried_votes, mean_of
 from fewvos.methods.engine.verdicts import likeness_by_frame
 from fewvos.methods.engine.workers import Map
@@ -23,16 +23,21 @@ T = TypeVar("T")
 class Window:
     """Frames from one key frame on. Offline the last one is a key frame too; live, nothing flows backward."""
 
-    def __init__(self, moments: Sequence[Moment], finder: Finder, each: Map, *, live: bool) -> None:
+    def __init__(
+        self, moments: Sequence[Moment], around: Sequence[Moment], finder: Finder, each: Map, *, live: bool
+    ) -> None:
+        """`around` are these frames and those within reach of them."""
         self.moments, self.finder, self.each, self.live = moments, finder, each, live
+        for moment in around:
+            moment.turn_to(finder)
+        self.surveys = surveys_of(around, finder, each)  # begun first, so that flow fills the workers' last gaps
         # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
         self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
         self.backward: list[Step] = [] if live else list(each(_backward, self.forward, moments[:-1], moments[1:]))
 
-    def estimates(self, wanted: range, around: Sequence[Moment]) -> list[Estimate]:
-        """`around` are the window's frames and those within reach of them."""
+    def estimates(self, wanted: range) -> list[Estimate]:
         schedule = Schedule(self.moments, self.forward, self.backward, self.finder, live=self.live)
-        schedule.run(around, self.each)
+        schedule.run(self.surveys, self.each)
         likeness = likeness_by_frame(self.moments, self.forward, schedule.findings, self.finder, self.each, self.live)
         outlined = [schedule.outlines.get(n) for n in range(len(self.moments))]
         votes = self._from_each_side(carried_votes, outlined)
