@@ -23,7 +23,9 @@ def blotches(height, width):
 def test_dinov2():
     pictures = blotches(140, 252)
     theirs = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
-    expected = theirs(standardised(pictures, EXACT).permute(0, 3, 1, 2)).last_hidden_state[:, 1:]
+    tokens = theirs(standardised(pictures, EXACT).permute(0, 3, 1, 2)).last_hidden_state
+    expected = tokens[:, 1:]
+    torch.testing.assert_close(load_dinov2(EXACT).summary(pictures[0].numpy()), tokens[0, 0], atol=2e-3, rtol=0)
     torch.testing.assert_close(load_dinov2(EXACT)(pictures).flatten(1, 2), expected, atol=2e-3, rtol=0)
     fastest = load_dinov2(Runtime.choose())(pictures).flatten(1, 2).cpu()
     assert torch.cosine_similarity(fastest, expected, -1).mean() > 0.995

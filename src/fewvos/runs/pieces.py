@@ -23,7 +23,7 @@ from fewvos.runs.workers import Frames
 from fewvos.segmenter import Segmenter
 from fewvos.segmenter.fit import Fit
 
-PIECE_FRAMES = 128  # at least. A piece pays for a seek and its margins; a lost worker loses one piece.
+PIECE_FRAMES = 256  # at least. A piece pays for a seek and its margins; a lost worker loses one piece.
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import itertools
 from functools import cache
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
-from support import BIKES, BUNNY, CARPHONE, pictures, scaled
+from support import BIKES, BUNNY, CARPHONE, SHARED, needs_shared, pictures, scaled
 
 from fewvos import Example, ExampleSet, Segmenter
 from fewvos.demo import demo_examples
@@ -159,7 +160,7 @@ def test_masks_hold_still_under_sensor_noise():
         found = masks(fitted(pasted((200, 60, 180)), settings=settings), frames)
         return sum(np.count_nonzero(a != b) for a, b in itertools.pairwise(found))
 
-    assert 2 * flips() < flips(key_every=1, steady=False)
+    assert 2 * flips() < flips(key_every=1, survey_every=0, steady=False)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (700, 5), (75, 101)])
@@ -170,9 +171,9 @@ def test_frames_of_any_shape(person, shape):
 
 @pytest.mark.parametrize("live", [False, True])
 def test_part_of_a_video_gets_the_masks_it_has_in_the_whole(live):
-    segmenter, frames = fitted(MAN, live=live), pictures(BIKES, 10, 54)
-    whole = list(segmenter.segment(frames))[35:]
-    part = list(segmenter.segment(frames, start=35))
+    segmenter, frames = fitted(MAN, live=live), [pictures(BIKES, 0, 1)[0]] * 20 + list(pictures(BIKES, 0, 56))
+    whole = list(segmenter.segment(frames))[66:]
+    part = list(segmenter.segment(frames, start=66))
     assert any(each.labels.any() for each in part)
     for ours, theirs in zip(part, whole, strict=True):
         assert ours.presence == theirs.presence
@@ -184,3 +185,33 @@ def test_the_slower_presets(preset):
     scenes = [pasted((100 + 6 * n, 80, 150)) for n in range(3)]
     found = masks(fitted(MAN, preset=preset), [picture for picture, _ in scenes])
     assert min(region_similarity(mask, truth) for mask, (_, truth) in zip(found, scenes, strict=True)) > 0.88
+
+
+def test_batches_of_frames_as_on_a_gpu_give_the_same_masks(person, monkeypatch):
+    frames = pictures(CARPHONE, 0, 42)
+    alone = masks(person, frames)
+    monkeypatch.setattr("fewvos.methods.engine.schedule.BATCHING", ("cpu", "cuda", "mps"))
+    batched = masks(person, frames)
+    assert min(map(region_similarity, batched, alone)) > 0.97
+    assert np.array_equal([each.labels == 1 for each in person.segment(frames, start=34)], batched[34:])
+
+
+def test_an_object_that_flow_loses_between_two_key_frames_is_found_again(person):
+    places = [(40, 150, 110)] * 3 + [(150, 150, 110)] * 6
+    scenes = [pasted(place) for place in places]
+    with patch("fewvos.methods.engine.motion._is_leap", return_value=False):  # as in a busy scene
+        found = masks(person, [picture for picture, _ in scenes])
+    assert min(region_similarity(found[n], scenes[n][1]) for n in (0, 1, 2, 4, 5, 6, 7, 8)) > 0.75
+
+
+def bench_episode(examples, video, frames, **options):
+    segmenter = Segmenter.fit(SHARED / "bench/examples" / examples, preset="fast", **options)
+    return list(segmenter.segment(pictures(SHARED / "bench/videos" / f"{video}.mp4", 0, frames)))
+
+
+@needs_shared
+def test_a_second_look_tells_a_car_from_a_bus():
+    assert not any(each.labels.any() for each in bench_episode("bus-stills", "car-shadow", 9))
+    assert all(each.labels.any() for each in bench_episode("bus-stills", "bus", 9))
+    with patch("fewvos.methods.engine.verdicts.SURE", 0):
+        assert all(each.labels.any() for each in bench_episode("bus-stills", "car-shadow", 9))

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from fewvos.methods.engine.moments import Sighting, Survey
+from fewvos.methods.engine.presence import WEAKER
 from fewvos.networks.layers import cpu_product
 
 REACH = 16  # frames to each side from which surveys vote
@@ -22,10 +23,14 @@ EXAMPLES_SAY = (0.2, 0.6)
 def consensus(sighting: Sighting, own: np.ndarray, surveys: Sequence[Survey]) -> np.ndarray:
     """New shares [C, rows, columns], given the frame's `own` vote in that shape."""
     votes, weight = torch.from_numpy(own).flatten(1), torch.ones(1)
+    # Where a class is absent, a survey has outlined whatever was most like it. That must not be taken for the class.
+    enough = np.maximum(np.minimum(sighting.likeness, 1), WEAKER * sighting.likeness)
     for survey in surveys:
-        matches = cpu_product(sighting.features.flatten(0, 1), survey.sighting.features.flatten(0, 1))
-        matches.sub_(OWN_COSINE).div_(TEMPERATURE).exp_()
-        votes = votes + cpu_product(torch.from_numpy(survey.shares).flatten(1), matches)
-        weight = weight + matches.sum(1)
+        if (heard := torch.from_numpy(sighting.hopeful & (survey.sighting.likeness >= enough))[:, None]).any():
+            matches = cpu_product(sighting.features.flatten(0, 1), survey.sighting.features.flatten(0, 1))
+            matches.sub_(OWN_COSINE).div_(TEMPERATURE).exp_()
+            votes = votes + heard * cpu_product(torch.from_numpy(survey.shares).flatten(1), matches)
+            weight = weight + heard * matches.sum(1)
     say = np.interp(sighting.sureness, (0, 1), EXAMPLES_SAY).astype(np.float32)
-    return say * sighting.shares + (1 - say) * (votes / weight).numpy().reshape(own.shape)
+    shares = say * sighting.shares + (1 - say) * (votes / weight).numpy().reshape(own.shape)
+    return shares / shares.sum(0).clip(1)

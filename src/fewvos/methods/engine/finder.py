@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from fewvos.methods.engine.classifier import Classifier, shares_from
 from fewvos.methods.engine.consensus import consensus
@@ -34,8 +35,8 @@ class Finder:
     likeness: Likeness
     pins: Pins
 
-    def survey(self, moment: Moment) -> Survey:
-        sighting = self._sight(moment)
+    def survey(self, moment: Moment, features: Tensor | None) -> Survey:
+        sighting = self._sight(moment, features)
         survey = Survey(sighting, np.zeros_like(sighting.shares), {})
         for label, plane in self._outline(moment, sighting, sighting.shares, survey.crops).items():
             survey.shares[label - 1] = scaled(plane, survey.shares.shape[1:], cv2.INTER_AREA)
@@ -60,17 +61,14 @@ class Finder:
             finding.second_looks[label] = max(looks, default=finding.likeness[label - 1])
         return finding.second_looks[label]
 
-    def _sight(self, moment: Moment) -> Sighting:
-        features = unit_features(self.backbone, moment.picture, self.settings.patches)
+    def _sight(self, moment: Moment, features: Tensor | None = None) -> Sighting:
+        if features is None:
+            features = unit_features(self.backbone, moment.picture, self.settings.patches)
         scores = self.classifier(features)
-        shares = shares_from(scores).numpy()
-        likeness, planes = zip(
-            *(self.likeness.sift(n, features, each) for n, each in enumerate(shares, 1)), strict=True
-        )
+        sifted = [self.likeness.sift(n, features, plane) for n, plane in enumerate(shares_from(scores).numpy(), 1)]
+        likeness, shares = map(np.array, zip(*sifted, strict=True))
         hopeful = np.array([presence_of(each) > HOPELESS for each in likeness])
-        return Sighting(
-            features, np.array(likeness), hopeful, np.stack(planes) * hopeful[:, None, None], scores.sum(0).numpy()
-        )
+        return Sighting(features, likeness, hopeful, shares * hopeful[:, None, None], scores.sum(0).numpy())
 
     def _outline(self, moment: Moment, sighting: Sighting, shares: np.ndarray, crops: dict[Box, Pyramid]) -> Planes:
         coarse = {label: plane for label, plane in enumerate(shares, 1) if sighting.hopeful[label - 1]}

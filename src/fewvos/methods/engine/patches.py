@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.methods.engine.workers import workers
-from fewvos.networks.dinov2 import Dinov2
-from fewvos.networks.resizing import grid_for
+from fewvos.networks.dinov2 import PATCH, Dinov2
+from fewvos.networks.resizing import grid_for, resized
 from fewvos.records import VOID, Example, ExampleSet
 
 FEW_PATCHES = 24  # a class that covers fewer in all its examples is also seen close up
@@ -31,6 +31,16 @@ class View(NamedTuple):
 def unit_features(backbone: Dinov2, picture: np.ndarray, patches: int) -> Tensor:
     """[rows, columns, D], on the CPU."""
     return F.normalize(backbone.tokens(picture, grid_for(picture.shape[0], picture.shape[1], patches)), dim=-1).cpu()
+
+
+def batched_features(backbone: Dinov2, pictures: Sequence[np.ndarray], patches: int, size: int) -> Iterator[Tensor]:
+    """The same for pictures of one shape. Each batch is filled up, so that it does not matter which ones share it."""
+    for start in range(0, len(pictures), size):
+        batch = pictures[start : start + size]
+        rows, columns = grid_for(batch[0].shape[0], batch[0].shape[1], patches)
+        pixels = np.zeros((size, rows * PATCH, columns * PATCH, 3), np.uint8)
+        pixels[: len(batch)] = [resized(picture, rows * PATCH, columns * PATCH) for picture in batch]
+        yield from F.normalize(backbone(torch.from_numpy(pixels))[: len(batch)], dim=-1).cpu()
 
 
 def views_of(examples: ExampleSet, backbone: Dinov2, patches: int) -> list[View]:

@@ -4,27 +4,38 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from torch import Tensor
 
 from fewvos.methods.engine.consensus import REACH
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Finding, Moment, Survey
 from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.patches import batched_features
 from fewvos.methods.engine.planes import Planes, overlap
 from fewvos.methods.engine.steadying import mean_of, votes_after
 from fewvos.methods.engine.verdicts import POOLING
 from fewvos.methods.engine.workers import Map
 
+BATCHING, BATCH = ("cuda",), 4  # on a CPU each core takes a frame of its own instead
 LOST = 0.5  # the IoU between a key frame's mask and the one carried to it under which flow has lost the object
 SHORTEST_SPLIT = 4  # frames between two key frames that get a third for that; it bounds the cost
 
 
-def surveys_of(moments: Sequence[Moment], finder: Finder, each: Map) -> Iterator[tuple[int, Survey]]:
-    def surveyed(moment: Moment) -> tuple[int, Survey]:
-        moment.survey = moment.survey or finder.survey(moment)
+def surveys_of(moments: Sequence[Moment], finder: Finder, each: Map, *, live: bool) -> Iterator[tuple[int, Survey]]:
+    """By frame number. With a pool's map the work begins at once."""
+    backbone, every = finder.backbone, finder.settings.survey_every
+    due = [moment for moment in moments if every and moment.index % every == 0]
+    new = [moment for moment in due if not moment.survey]
+    features: Iterable[Tensor | None] = [None] * len(new)
+    if backbone.runtime.device.type in BATCHING and not live:
+        features = batched_features(backbone, [moment.picture for moment in new], finder.settings.patches, BATCH)
+
+    def surveyed(moment: Moment, features: Tensor | None) -> tuple[int, Survey]:
+        moment.survey = finder.survey(moment, features)
         return moment.index, moment.survey
 
-    every = finder.settings.survey_every
-    return each(surveyed, [moment for moment in moments if every and moment.index % every == 0])
+    earlier = [(moment.index, moment.survey) for moment in due if moment.survey]
+    return itertools.chain(earlier, each(surveyed, new, features))
 
 
 class Schedule:

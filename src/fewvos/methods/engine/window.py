@@ -30,7 +30,9 @@ class Window:
         self.moments, self.finder, self.each, self.live = moments, finder, each, live
         for moment in around:
             moment.turn_to(finder)
-        self.surveys = surveys_of(around, finder, each)  # begun first, so that flow fills the workers' last gaps
+        self.surveys = surveys_of(
+            around, finder, each, live=live
+        )  # begun first, so that flow fills the workers' last gaps
         # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
         self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
         self.backward: list[Step] = [] if live else list(each(_backward, self.forward, moments[:-1], moments[1:]))
