@@ -197,11 +197,11 @@ def test_batches_of_frames_as_on_a_gpu_give_the_same_masks(person, monkeypatch):
 
 
 def test_an_object_that_flow_loses_between_two_key_frames_is_found_again(person):
-    places = [(40, 150, 110)] * 3 + [(150, 150, 110)] * 6
+    places = [(20, 150, 110)] * 2 + [(180, 150, 110)] * 5 + [(340, 150, 110)] * 2
     scenes = [pasted(place) for place in places]
     with patch("fewvos.methods.engine.motion._is_leap", return_value=False):  # as in a busy scene
         found = masks(person, [picture for picture, _ in scenes])
-    assert min(region_similarity(found[n], scenes[n][1]) for n in (0, 1, 2, 4, 5, 6, 7, 8)) > 0.75
+    assert min(region_similarity(found[n], scenes[n][1]) for n in range(9)) > 0.75
 
 
 def bench_episode(examples, video, frames, **options):

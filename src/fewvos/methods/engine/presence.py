@@ -16,7 +16,7 @@ from fewvos.networks.layers import cpu_product
 
 # The cosine to the examples' mean that a region needs, with one example and with five of different objects: the mean
 # of several lies nearer to every member of the class than a single one does.
-NEEDED_ONE, NEEDED_FIVE = 0.2, 0.33
+NEEDED_ONE, NEEDED_FIVE = 0.21, 0.33
 # More is asked for a class whose members are more alike than is usual, as buses are, and less for one such as dogs.
 USUAL_COSINE, TIGHTEST_COSINE, TIGHTNESS_SAY = 0.4, 0.6, 0.2
 ALIKE_PORTRAITS = (0.6, 0.9)  # cosines between which two examples turn into two views of one object
