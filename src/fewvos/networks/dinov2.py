@@ -60,13 +60,15 @@ class Dinov2:
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
-        grid = pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
-        return self._run(pictures, self.places(grid))[0][:, 1:].unflatten(1, grid)
+        return self._all_tokens(pictures)[:, 1:].unflatten(1, (pictures.shape[1] // PATCH, -1))
 
     def summary(self, picture: Picture) -> Tensor:
         """The class token, float32 [C], of one picture whose sides are whole patches."""
-        grid = picture.shape[0] // PATCH, picture.shape[1] // PATCH
-        return self._run(torch.from_numpy(picture)[None], self.places(grid))[0][0, 0]
+        return self._all_tokens(torch.from_numpy(picture)[None])[0, 0]
+
+    def _all_tokens(self, pictures: Tensor) -> Tensor:
+        """[B, 1 + rows * columns, C], the class token first."""
+        return self._run(pictures, self.places((pictures.shape[1] // PATCH, pictures.shape[2] // PATCH)))[0]
 
     def _forward(self, pictures: Tensor, places: Tensor) -> tuple[Tensor]:
         count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
