@@ -30,8 +30,14 @@ class Attention:
         self.query, self.key, self.value, self.mix = (weights.dense(f"{name}_proj") for name in "qkvo")
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """Each is [P, N, C], or [1, N, C] where all prompts share it."""
         parts = (self.query(query), self.key(key), self.value(value))
-        mixed = F.scaled_dot_product_attention(*(x.unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in parts))
+        count = max(map(len, parts))
+        query, key, value = (x.expand(count, -1, -1).unflatten(-1, (HEADS, -1)).transpose(1, 2) for x in parts)
+        if query.is_cpu and query.shape[2] > key.shape[2]:  # a softmax vectorises across the many queries: 4x as fast
+            mixed = (key * key.shape[-1] ** -0.5 @ query.mT).softmax(-2).mT @ value
+        else:
+            mixed = F.scaled_dot_product_attention(query, key, value)
         return self.mix(mixed.transpose(1, 2).flatten(2))
 
 
@@ -121,7 +127,7 @@ class SamDecoder:
         count, (height, width) = len(marks), coarse.shape[1:3]
         prompt = self._encoded(offsets) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
         tokens = prompt = torch.cat([self.outputs.expand(count, -1, -1), prompt], 1)
-        cells = (coarse.flatten(1, 2) + self.no_mask).expand(count, -1, -1).contiguous()
+        cells = coarse.flatten(1, 2) + self.no_mask
         for block in self.blocks:
             tokens, cells = block(tokens, cells, prompt, places)
         tokens = self.last_norm(tokens + self.last(tokens + prompt, cells + places, cells))

@@ -38,7 +38,7 @@ class Engine:
         self.settings = choice.applied_to(PRESETS[choice.preset])
         self.live, self.pool = choice.live, workers(runtime.device)
         self.backbone = load_dinov2(runtime, BACKBONE, choice.weights)
-        self.outliner = Outliner(load_sam(runtime, choice.weights), self.settings)
+        self.outliner = Outliner(load_sam(runtime, choice.weights))
         self.chunking = (
             Chunking(1, before=LIVE_MARGIN + REACH)
             if choice.live

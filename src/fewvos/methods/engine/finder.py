@@ -1,5 +1,6 @@
 """A fit at work on single frames: finding the classes afresh, or following them from a neighbour."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from fewvos.methods.engine.classifier import Classifier, shares_from
 from fewvos.methods.engine.consensus import consensus
 from fewvos.methods.engine.edges import along_edges
 from fewvos.methods.engine.moments import Finding, Moment, Sighting, Survey
-from fewvos.methods.engine.outliner import Outliner
+from fewvos.methods.engine.outliner import Effort, Outliner
 from fewvos.methods.engine.patches import unit_features
 from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.planes import Planes, scaled
@@ -51,7 +52,9 @@ class Finder:
         return Finding(sighting.likeness, self._outline(moment, sighting, consensus(sighting, own, others), crops))
 
     def follow(self, moment: Moment, carried: Planes) -> Planes:
-        return self.outliner(moment.picture, carried, carried, self.settings.crop_cells, {})
+        """Fewer regions are outlined than on a key frame, since flow brings the others an outline too."""
+        effort = Effort(math.ceil(self.settings.regions / 2), self.settings.crop_cells)
+        return self.outliner(moment.picture, carried, carried, effort, {})
 
     def second_look(self, moment: Moment, finding: Finding, label: int) -> float:
         """The likeness of a key frame's find by its portrait, or the first one if it is too small to have any."""
@@ -77,4 +80,5 @@ class Finder:
             return planes
         shape = moment.working_shape
         rough = {label: scaled(plane, shape, cv2.INTER_CUBIC).clip(0, 1) for label, plane in coarse.items()}
-        return self.outliner(moment.picture, rough, planes, KEY_CELLS * self.settings.crop_cells, crops)
+        effort = Effort(self.settings.regions, KEY_CELLS * self.settings.crop_cells)
+        return self.outliner(moment.picture, rough, planes, effort, crops)

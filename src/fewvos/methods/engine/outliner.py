@@ -1,13 +1,14 @@
 """Rough planes into sharp ones: SAM proposes masks on a crop, and those that explain the rough plane are kept."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from fewvos.methods.engine.planes import Plane, Planes, scaled
-from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, deepest_point, find_regions, plan_crops
-from fewvos.methods.engine.settings import Settings
+from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, Region, deepest_point, find_regions, plan_crops
 from fewvos.networks.hiera import CANVAS, Pyramid
 from fewvos.networks.resizing import grid_for, resized
 from fewvos.networks.sam import Sam, stability
@@ -22,33 +23,40 @@ RIM = 15  # working pixels, about a patch: the widest that a rough region overha
 FEWEST_CELLS = 25  # SAM makes little of a smaller picture
 
 
+class Effort(NamedTuple):
+    regions: int  # at most
+    cells: float  # in all of a frame's crops together
+
+
 class Outliner:
-    def __init__(self, sam: Sam, settings: Settings) -> None:
-        self.sam, self.settings = sam, settings
+    def __init__(self, sam: Sam) -> None:
+        self.sam = sam
 
     def __call__(
-        self, picture: Picture, rough: Planes, fallback: Planes, cells: float, seen: dict[Box, Pyramid]
+        self, picture: Picture, rough: Planes, fallback: Planes, effort: Effort, seen: dict[Box, Pyramid]
     ) -> Planes:
         """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`.
 
         `seen` holds this picture's encoded crops, and gains the new ones.
         """
         planes = {label: plane.copy() for label, plane in fallback.items()}
-        crops = plan_crops(find_regions(rough, self.settings.regions))
+        crops = plan_crops(find_regions(rough, effort.regions))
         sizes = [crop.box.area**0.5 for crop in crops]
         for crop, size in zip(crops, sizes, strict=True):
             box = next(filter(crop.can_use, seen), crop.box)
             if box not in seen:
-                seen[box] = self._encode(picture, crop, max(round(cells * size / sum(sizes)), FEWEST_CELLS))
-            within = {label: plane[box.slices] for label, plane in planes.items()}
+                seen[box] = self._encode(picture, crop, max(round(effort.cells * size / sum(sizes)), FEWEST_CELLS))
             for region in crop.regions:
-                support, plane = region.support[box.slices], rough[region.label][box.slices]
-                plane = np.where(support, plane, np.minimum(plane, np.float32(LOW)))
-                if outline := self._explain(seen[box], plane):
-                    mask, left_out = outline
-                    before = within[region.label]
-                    _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
+                self._redraw(planes, region, rough[region.label], seen[box], box)
         return planes
+
+    def _redraw(self, planes: Planes, region: Region, rough: Plane, pyramid: Pyramid, box: Box) -> None:
+        support, rough = region.support[box.slices], rough[box.slices]
+        if outline := self._explain(pyramid, np.where(support, rough, np.minimum(rough, np.float32(LOW)))):
+            mask, left_out = outline
+            within = {label: plane[box.slices] for label, plane in planes.items()}
+            before = within[region.label]
+            _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
 
     def _encode(self, picture: Picture, crop: Crop, cells: int) -> Pyramid:
         rows, columns = (min(32 * side, CANVAS) for side in grid_for(*crop.box.shape, cells))
@@ -86,7 +94,10 @@ def _solid_parts(mask: NDArray[np.bool_], whole: int) -> NDArray[np.bool_]:
     """The parts of a mask that are more than the rim which a blurred region leaves around a sharp one."""
     side = min(2 * round(WORTHWHILE * whole**0.5) + 3, RIM)
     square = np.ones((side, side), np.uint8)
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square))
+    opened = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, square)
+    if cv2.countNonZero(opened) <= WORTHWHILE * whole:  # as it mostly is
+        return np.zeros_like(mask)
+    _, parts, stats, _ = cv2.connectedComponentsWithStats(opened)
     solid = np.isin(parts, 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] > WORTHWHILE * whole))
     return cv2.dilate(solid.view(np.uint8), square) > 0
 

@@ -88,9 +88,9 @@ def find_regions(planes: Planes, most: int) -> list[Region]:
     """The regions whose boundaries matter most to their class's IoU."""
     found = []
     for label, plane in planes.items():
-        count, parts, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate((plane > LOW).view(np.uint8), GAP))
-        peaks = np.bincount(parts[plane > HIGH], minlength=count)
-        total = stats[1:, cv2.CC_STAT_AREA].sum()
+        reached = cv2.dilate((plane > LOW).view(np.uint8), GAP)
+        count, parts = cv2.connectedComponents(reached)
+        peaks, total = np.bincount(parts[plane > HIGH], minlength=count), cv2.countNonZero(reached)
         found += [(peaks[n] ** 0.5 / total, label, parts, n) for n in range(1, count) if peaks[n] >= SMALLEST]
     found.sort(key=lambda entry: -entry[0])
     supports = [(label, parts == n) for _, label, parts, n in found[:most]]

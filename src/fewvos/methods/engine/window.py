@@ -1,6 +1,5 @@
 """The order of work in one window of frames: flow, outlines, the verdict on each class, then steadying."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import TypeVar
@@ -42,7 +41,9 @@ class Window:
         schedule.run(self.surveys, self.each)
         likeness = likeness_by_frame(self.moments, self.forward, schedule.findings, self.finder, self.each, self.live)
         outlined = [schedule.outlines.get(n) for n in range(len(self.moments))]
-        votes = self._from_each_side(carried_votes, outlined)
+        pins = self.finder.pins
+        pinned = {n: example for n, example in enumerate(map(pins.example_of, self.moments)) if example is not None}
+        votes = self._from_each_side(carried_votes, outlined, {*wanted, *pinned})
 
         def steadied(n: int) -> Planes:
             if (own := outlined[n]) is None:
@@ -51,11 +52,8 @@ class Window:
                 return own
             return mean_of([Votes.of(own, self.moments[n].working_shape), *votes[n]])
 
-        def mistakes_at(n: int, moment: Moment) -> Planes | None:
-            example = self.finder.pins.example_of(moment)
-            return None if example is None else self.finder.pins.mistakes(example, steadied(n), moment.working_shape)
-
-        mistakes = self._from_each_side(carried_mistakes, list(self.each(mistakes_at, itertools.count(), self.moments)))
+        made = {n: pins.mistakes(example, steadied(n), self.moments[n].working_shape) for n, example in pinned.items()}
+        mistakes = self._from_each_side(carried_mistakes, [made.get(n) for n in range(len(self.moments))], {*wanted})
 
         def estimate(n: int) -> Estimate:
             labels = labels_of(reduce(mended, mistakes[n], steadied(n)), self.moments[n].shape)
@@ -63,11 +61,18 @@ class Window:
 
         return list(self.each(estimate, wanted))
 
-    def _from_each_side(self, carry: Callable[..., Iterator[T]], planes: list[Planes | None]) -> list[tuple[T, ...]]:
-        """For each frame, what reaches it from earlier frames and, unless live, from later ones."""
-        sweeps = [(planes, self.forward)] + [(planes[::-1], self.backward[::-1])] * (not self.live)
-        earlier, *later = self.each(lambda sweep: list(carry(*sweep)), sweeps)
-        return list(zip(earlier, *(sweep[::-1] for sweep in later), strict=True))
+    def _from_each_side(
+        self, carry: Callable[..., Iterator[T]], planes: list[Planes | None], needed: set[int]
+    ) -> dict[int, list[T]]:
+        """For each needed frame, what reaches it from earlier frames and, unless live, from later ones."""
+
+        def sweep(places: range, steps: list[Step]) -> dict[int, T]:
+            carried = zip(places, carry([planes[n] for n in places], steps[: len(places) - 1]), strict=True)
+            return {n: arrived for n, arrived in carried if n in needed}
+
+        places = [range(max(needed) + 1)] + [range(len(planes) - 1, min(needed) - 1, -1)] * (not self.live)
+        sides = list(self.each(sweep, places, [self.forward, self.backward[::-1]]))
+        return {n: [side[n] for side in sides] for n in needed}
 
 
 def _forward(earlier: Moment, later: Moment) -> Step:
