@@ -20,6 +20,7 @@ WORTHWHILE = 0.06  # the share of a region that one more part must be
 EXPLAINED = 0.3  # the share of a region under which SAM is taken to have missed it
 SAY = 16  # of the rough plane, in logits: it decides where SAM is unsure, as it is about stuff such as sky
 RIM = 15  # working pixels, about a patch: the widest that a rough region overhangs its object
+SAME_BOX = 2  # logits by which the sides of two boxes may differ for one prompt to serve both
 FEWEST_CELLS = 25  # SAM makes little of a smaller picture
 
 
@@ -83,6 +84,8 @@ class Outliner:
         self, pyramid: Pyramid, targets: list[NDArray[np.bool_]], plane: Plane
     ) -> tuple[np.ndarray, np.ndarray]:
         """Prompt with each target's box and deepest point. Returns logits [P, h, w] and how sound each looks, [P]."""
+        if np.ptp([Box.around(mask) for mask in targets], axis=0).max() <= SAME_BOX:
+            targets = targets[-1:]
         points = [[*np.reshape(Box.around(mask), (2, 2)), deepest_point(mask, plane), (0, 0)] for mask in targets]
         marks = torch.tensor([[Mark.TOP_LEFT, Mark.BOTTOM_RIGHT, Mark.INSIDE, Mark.NOTHING]] * len(targets))
         answers = self.sam.decoder(pyramid, torch.from_numpy(np.array(points) / plane.shape[::-1]).float(), marks)
