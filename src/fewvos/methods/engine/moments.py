@@ -1,12 +1,14 @@
 """Encoded frames, and what has been worked out about each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 from torch import Tensor
 
-from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.lessons import Lesson
+from fewvos.methods.engine.motion import Step, step_back, step_between
 from fewvos.methods.engine.planes import Planes
 from fewvos.methods.engine.regions import Box
 from fewvos.networks.hiera import Pyramid
@@ -59,6 +61,9 @@ class Moment:
     from_previous: Step | None = None
     from_next: Step | None = None
     fit: object = None  # that the rest is of
+    example: int | None = None  # which of the fit's examples this frame is
+    lesson: Lesson | None = None  # that it then teaches
+    lessons: Sequence[tuple[Lesson, float]] = ()  # that it is taught, each with its say
     survey: Survey | None = None
     finding: Finding | None = None
     followed: Planes | None = None
@@ -76,11 +81,22 @@ class Moment:
         grey = cv2.cvtColor(resized(small, rows, columns), cv2.COLOR_RGB2GRAY)
         return cls(frame.index, frame.seconds, (height, width), picture, small, grey)
 
-    def turn_to(self, fit: object) -> None:
+    def turn_to(self, fit: object, example: int | None) -> None:
         """Frames are encoded once for any number of fits."""
         if self.fit is not fit:
-            self.fit, self.survey, self.finding, self.followed = fit, None, None, None
+            self.fit, self.example, self.lesson, self.lessons = fit, example, None, ()
+            self.survey = self.finding = self.followed = None
 
     @property
     def working_shape(self) -> tuple[int, int]:
         return self.small.shape[0], self.small.shape[1]
+
+
+def flow_into(earlier: Moment, later: Moment) -> Step:
+    later.from_previous = later.from_previous or step_between(earlier.grey, later.grey, later.seconds - earlier.seconds)
+    return later.from_previous
+
+
+def flow_back(onward: Step, earlier: Moment, later: Moment) -> Step:
+    earlier.from_next = earlier.from_next or step_back(onward, later.grey, earlier.grey)
+    return earlier.from_next

@@ -1,5 +1,6 @@
 """Rough planes into sharp ones: SAM proposes masks on a crop, and those that explain the rough plane are kept."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -7,8 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.planes import Plane, Planes, scaled
-from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, Region, deepest_point, find_regions, plan_crops
+from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, deepest_point, find_regions, plan_crops
 from fewvos.networks.hiera import CANVAS, Pyramid
 from fewvos.networks.resizing import grid_for, resized
 from fewvos.networks.sam import Sam, stability
@@ -34,30 +36,32 @@ class Outliner:
         self.sam = sam
 
     def __call__(
-        self, picture: Picture, rough: Planes, fallback: Planes, effort: Effort, seen: dict[Box, Pyramid]
+        self, moment: Moment, rough: Planes, fallback: Planes, effort: Effort, seen: dict[Box, Pyramid]
     ) -> Planes:
-        """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`.
-
-        `seen` holds this picture's encoded crops, and gains the new ones.
-        """
+        """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`."""
         planes = {label: plane.copy() for label, plane in fallback.items()}
-        crops = plan_crops(find_regions(rough, effort.regions))
+        for crop in self.crops(moment.picture, rough, effort, seen):
+            within = {label: plane[crop.box.slices] for label, plane in planes.items()}
+            for region in crop.regions:
+                support, plane = region.support[crop.box.slices], rough[region.label][crop.box.slices]
+                plane = np.where(support, plane, np.minimum(plane, np.float32(LOW)))
+                if outline := self._explain(seen[crop.box], plane):
+                    mask, left_out = outline
+                    before = within[region.label]
+                    _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
+            for lesson, say in moment.lessons:
+                lesson.teach(within, seen[crop.box], say)
+        return planes
+
+    def crops(self, picture: Picture, planes: Planes, effort: Effort, seen: dict[Box, Pyramid]) -> Iterator[Crop]:
+        """Around the planes' regions. `seen` holds this picture's encoded crops, and gains the new ones."""
+        crops = plan_crops(find_regions(planes, effort.regions))
         sizes = [crop.box.area**0.5 for crop in crops]
         for crop, size in zip(crops, sizes, strict=True):
             box = next(filter(crop.can_use, seen), crop.box)
             if box not in seen:
                 seen[box] = self._encode(picture, crop, max(round(effort.cells * size / sum(sizes)), FEWEST_CELLS))
-            for region in crop.regions:
-                self._redraw(planes, region, rough[region.label], seen[box], box)
-        return planes
-
-    def _redraw(self, planes: Planes, region: Region, rough: Plane, pyramid: Pyramid, box: Box) -> None:
-        support, rough = region.support[box.slices], rough[box.slices]
-        if outline := self._explain(pyramid, np.where(support, rough, np.minimum(rough, np.float32(LOW)))):
-            mask, left_out = outline
-            within = {label: plane[box.slices] for label, plane in planes.items()}
-            before = within[region.label]
-            _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
+            yield Crop(box, crop.regions)
 
     def _encode(self, picture: Picture, crop: Crop, cells: int) -> Pyramid:
         rows, columns = (min(32 * side, CANVAS) for side in grid_for(*crop.box.shape, cells))

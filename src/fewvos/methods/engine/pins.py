@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewvos.media.labels import values_in
 from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.planes import Plane, Planes, scaled
@@ -40,10 +41,17 @@ class Pins:
         differences = np.abs(self.thumbnails.numpy() - _thumbnail(moment)).max((1, 2))
         return int(differences.argmin()) if differences.min() <= SAME_PICTURE else None
 
+    def truth(self, example: int, shape: tuple[int, ...]) -> tuple[Planes, Plane]:
+        """The planes of the classes that the example shows and speaks for, and where it is not void."""
+        labels = self.labels[example].numpy()
+        shown = [label for label in values_in(labels) if label not in (0, VOID) and self.spoken[example, label - 1]]
+        planes = {label: scaled(np.float32(labels == label), shape) for label in shown}
+        return planes, scaled(np.float32(labels != VOID), shape)
+
     def mistakes(self, example: int, found: Planes, shape: tuple[int, ...]) -> Planes:
         """What must be added to the planes, in solid patches, for them to agree with the example."""
         labels, mistakes = self.labels[example].numpy(), {}
-        for label in found.keys() | set(np.unique(labels).tolist()) - {0, VOID}:
+        for label in found.keys() | set(values_in(labels)) - {0, VOID}:
             unsaid = labels == VOID if self.spoken[example, label - 1] else labels % VOID == 0
             inside, outside = (
                 scaled(mask.astype(np.float32), shape) for mask in (labels == label, ~unsaid & (labels != label))

@@ -5,13 +5,14 @@ from functools import reduce
 from typing import TypeVar
 
 from fewvos.methods.engine.finder import Finder
-from fewvos.methods.engine.moments import Moment
-from fewvos.methods.engine.motion import Step, step_back, step_between
+from fewvos.methods.engine.moments import Moment, flow_back, flow_into
+from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.pins import carried_mistakes, mended
 from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
 from fewvos.methods.engine.schedule import Schedule, surveys_of
 from fewvos.methods.engine.steadying import Votes, carried_votes, mean_of
+from fewvos.methods.engine.teaching import hand_out_lessons
 from fewvos.methods.engine.verdicts import likeness_by_frame
 from fewvos.methods.engine.workers import Map
 from fewvos.records import Estimate
@@ -28,13 +29,14 @@ class Window:
         """`around` are these frames and those within reach of them."""
         self.moments, self.finder, self.each, self.live = moments, finder, each, live
         for moment in around:
-            moment.turn_to(finder)
+            moment.turn_to(finder, finder.pins.example_of(moment))
+        hand_out_lessons(around, finder, each, live=live)
         self.surveys = surveys_of(
             around, finder, each, live=live
         )  # begun first, so that flow fills the workers' last gaps
         # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
-        self.forward: list[Step] = list(each(_forward, moments[:-1], moments[1:]))
-        self.backward: list[Step] = [] if live else list(each(_backward, self.forward, moments[:-1], moments[1:]))
+        self.forward: list[Step] = list(each(flow_into, moments[:-1], moments[1:]))
+        self.backward: list[Step] = [] if live else list(each(flow_back, self.forward, moments[:-1], moments[1:]))
 
     def estimates(self, wanted: range) -> list[Estimate]:
         schedule = Schedule(self.moments, self.forward, self.backward, self.finder, live=self.live)
@@ -42,7 +44,7 @@ class Window:
         likeness = likeness_by_frame(self.moments, self.forward, schedule.findings, self.finder, self.each, self.live)
         outlined = [schedule.outlines.get(n) for n in range(len(self.moments))]
         pins = self.finder.pins
-        pinned = {n: example for n, example in enumerate(map(pins.example_of, self.moments)) if example is not None}
+        pinned = {n: moment.example for n, moment in enumerate(self.moments) if moment.example is not None}
         votes = self._from_each_side(carried_votes, outlined, {*wanted, *pinned})
 
         def steadied(n: int) -> Planes:
@@ -73,13 +75,3 @@ class Window:
         places = [range(max(needed) + 1)] + [range(len(planes) - 1, min(needed) - 1, -1)] * (not self.live)
         sides = list(self.each(sweep, places, [self.forward, self.backward[::-1]]))
         return {n: [side[n] for side in sides] for n in needed}
-
-
-def _forward(earlier: Moment, later: Moment) -> Step:
-    later.from_previous = later.from_previous or step_between(earlier.grey, later.grey, later.seconds - earlier.seconds)
-    return later.from_previous
-
-
-def _backward(onward: Step, earlier: Moment, later: Moment) -> Step:
-    earlier.from_next = earlier.from_next or step_back(onward, later.grey, earlier.grey)
-    return earlier.from_next

@@ -1,0 +1,78 @@
+"""What a corrected frame teaches about its neighbours' pixels: kernel ridge regression on SAM's own features.
+
+The patch classifier is too coarse to learn a racket or a gap between two legs, and SAM cannot be told about them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fewvos.methods.engine.planes import Plane, Planes, scaled
+from fewvos.networks.hiera import Pyramid
+from fewvos.networks.layers import cpu_product
+
+ANCHORS = 1000  # pixels that are kept
+PLAIN = 0.15  # the odds of being kept of a pixel far from any edge; one on an edge has 1 more
+SHARPNESS, RIDGE = 2, 0.1
+KEPT = 0.35  # of the say that the engine's own outline had
+AT_ONCE = 1024  # pixels, so that their kernel stays in the cache
+
+
+@dataclass(frozen=True)
+class Lesson:
+    labels: list[int]
+    centre: Tensor  # [D]
+    spread: Tensor  # [D]
+    anchors: Tensor  # [N, D]
+    weights: Tensor  # [labels, N]
+
+    @classmethod
+    def fit(cls, crops: Sequence[tuple[Pyramid, Planes, Plane]]) -> "Lesson":
+        """From encoded crops, each with its true planes and with how far each pixel is labelled at all."""
+        features, truth, odds = map(torch.cat, zip(*(_samples(*crop) for crop in crops), strict=True))
+        kept = torch.multinomial(odds, min(ANCHORS, len(odds)), generator=torch.Generator().manual_seed(0))
+        # A level's say grows with the root of its width, so that the widest does not drown the finest.
+        widths = torch.cat([torch.full(level.shape[-1:], level.shape[-1] ** 0.25) for level in crops[0][0]])
+        centre, spread = features.mean(0), features.std(0).clamp(min=1e-6) * widths
+        anchors = F.normalize((features[kept] - centre) / spread)
+        kernel = _kernel(anchors, anchors) + RIDGE * torch.eye(len(anchors))
+        weights = torch.cholesky_solve(truth[kept] - 0.5, torch.linalg.cholesky(kernel))
+        return cls(list(crops[0][1]), centre, spread, anchors, weights.T.contiguous())
+
+    def teach(self, planes: Planes, pyramid: Pyramid, say: float) -> None:
+        """Amend the planes of an encoded crop in place, fully if `say` is 1."""
+        parts = F.normalize((_pixels(pyramid) - self.centre) / self.spread).split(AT_ONCE)
+        scores = torch.cat([cpu_product(self.weights, _kernel(part, self.anchors)) for part in parts], 1)
+        for label, score in zip(self.labels, scores.unflatten(1, pyramid.fine.shape[1:3]).numpy(), strict=True):
+            if (plane := planes.get(label)) is not None:
+                plane += say * (scaled(score, plane.shape) - (1 - KEPT) * (plane - 0.5))
+                plane.clip(0, 1, out=plane)
+        total = np.maximum(sum(planes.values()), 1)
+        for plane in planes.values():
+            plane /= total
+
+
+def _samples(pyramid: Pyramid, truth: Planes, known: Plane) -> tuple[Tensor, Tensor, Tensor]:
+    """The features [N, D], true shares [N, labels] and odds [N] of a crop's labelled pixels."""
+    known, *planes = (scaled(plane, pyramid.fine.shape[1:3], cv2.INTER_AREA) for plane in (known, *truth.values()))
+    shares = np.stack(planes) / known.clip(1e-6)
+    blurred = np.stack([cv2.blur(plane, (5, 5)) for plane in shares])
+    odds, labelled = PLAIN + (4 * blurred * (1 - blurred)).max(0), known > known.max() / 2
+    features = _pixels(pyramid)[torch.from_numpy(labelled).flatten()]
+    return features, torch.from_numpy(shares[:, labelled].T), torch.from_numpy(odds[labelled])
+
+
+def _pixels(pyramid: Pyramid) -> Tensor:
+    """Every level at the finest one's size, as [pixels, D] on the CPU."""
+    levels = [level.cpu().float().permute(0, 3, 1, 2) for level in pyramid]
+    enlarged = [F.interpolate(level, pyramid.fine.shape[1:3], mode="bilinear") for level in levels]
+    return torch.cat([level.permute(0, 2, 3, 1) for level in enlarged], -1).flatten(0, 2)
+
+
+def _kernel(features: Tensor, anchors: Tensor) -> Tensor:
+    return cpu_product(features, anchors).sub_(1).mul_(SHARPNESS).exp_()
