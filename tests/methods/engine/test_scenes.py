@@ -1,48 +1,17 @@
 """What the engine finds, on real footage and on scenes pasted together from it."""
 
 import itertools
-from functools import cache
 from unittest.mock import patch
 
 import cv2
 import numpy as np
 import pytest
-from support import BIKES, BUNNY, CARPHONE, SHARED, needs_shared, pictures, scaled
+from engine_support import MAN, fitted, masks, meadow, pasted
+from support import BIKES, CARPHONE, SHARED, needs_shared, pictures, scaled
 
-from fewvos import Example, ExampleSet, Segmenter
-from fewvos.demo import demo_examples
+from fewvos import Example, Segmenter
 from fewvos.metrics import region_similarity
 from fewvos.records import VOID
-
-MAN = demo_examples().examples[0]
-
-
-@cache
-def meadow():
-    """A corner of the cartoon that has no figure in it."""
-    return scaled(pictures(BUNNY, 0, 1)[0][:360, 640:], 480, 270)
-
-
-def pasted(*places, background=None):
-    """The man, cut out, at each (left, top, height). Returns the picture and its mask."""
-    picture = (meadow() if background is None else background).copy()
-    truth = np.zeros(picture.shape[:2], bool)
-    x, y, width, height = cv2.boundingRect(MAN.labels)
-    for left, top, tall in places:
-        wide = width * tall // height
-        image, mask = (scaled(part[y : y + height, x : x + width], wide, tall) for part in (MAN.image, MAN.labels))
-        picture[top : top + tall, left : left + wide][mask == 1] = image[mask == 1]
-        truth[top : top + tall, left : left + wide] |= mask == 1
-    return picture, truth
-
-
-def fitted(*examples, classes=("person",), preset="fast", **options):
-    examples = tuple(each if isinstance(each, Example) else Example(each[0], np.uint8(each[1])) for each in examples)
-    return Segmenter.fit(ExampleSet(classes, examples), preset=preset, **options)
-
-
-def masks(segmenter, frames, label=1):
-    return [prediction.labels == label for prediction in segmenter.segment(frames)]
 
 
 def test_looks_count_not_position():
@@ -141,15 +110,6 @@ def test_an_example_says_nothing_about_the_classes_it_does_not_speak_for():
     examples = [Example(picture, np.uint8(sky) * 2, speaks_for=frozenset({2}))] * 2
     segmenter = fitted(Example(MAN.image, MAN.labels, speaks_for=frozenset({1})), *examples, classes=("person", "sky"))
     assert region_similarity(masks(segmenter, [picture[:, ::-1].copy()])[0], man[:, ::-1]) > 0.8
-
-
-def test_a_correction_reaches_its_neighbours(person):
-    scenes = [pasted((20 + 3 * n, 80, 150), (300, 80 + n, 150)) for n in range(9)]
-    left_only = [truth & (np.arange(480) < 280) for _, truth in scenes]
-    frames = [picture for picture, _ in scenes]
-    assert region_similarity(masks(person, frames)[0], left_only[0]) < 0.6
-    found = masks(fitted(MAN, (frames[4], left_only[4])), frames)
-    assert min(map(region_similarity, found, left_only)) > 0.8
 
 
 def test_masks_hold_still_under_sensor_noise():

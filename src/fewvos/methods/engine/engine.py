@@ -25,7 +25,7 @@ from fewvos.networks.sam import SAM, load_sam
 from fewvos.records import Estimate, ExampleSet, Frame
 
 BACKBONE = "facebook/dinov2-small"
-REVISION = 2  # raise it when a change alters the fit or the masks
+REVISION = 3  # raise it when a change alters the fit or the masks
 CHUNK = 32
 MARGIN = 8  # frames on each side, and a whole number of key intervals
 LIVE_MARGIN = 2 * MARGIN - 1  # so that a key frame always lies at least one margin back

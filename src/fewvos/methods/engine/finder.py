@@ -11,7 +11,6 @@ from torch import Tensor
 from fewvos.methods.engine.classifier import Classifier, shares_from
 from fewvos.methods.engine.consensus import consensus
 from fewvos.methods.engine.edges import along_edges
-from fewvos.methods.engine.lessons import Lesson
 from fewvos.methods.engine.moments import Finding, Moment, Sighting, Survey
 from fewvos.methods.engine.outliner import Effort, Outliner
 from fewvos.methods.engine.patches import unit_features
@@ -55,18 +54,13 @@ class Finder:
     def follow(self, moment: Moment, carried: Planes) -> Planes:
         """Fewer regions are outlined than on a key frame, since flow brings the others an outline too."""
         effort = Effort(math.ceil(self.settings.regions / 2), self.settings.crop_cells)
-        return self.outliner(moment, carried, carried, effort, {})
+        return self.outliner(moment.picture, carried, carried, effort, {})
 
-    def learn(self, moment: Moment) -> Lesson | None:
-        """From a frame that is one of the examples, unless that shows no object."""
-        assert moment.example is not None
-        truth, known = self.pins.truth(moment.example, moment.working_shape)
+    def crops_around(self, moment: Moment, planes: Planes) -> dict[Box, Pyramid]:
         seen: dict[Box, Pyramid] = {}
-        crops = [
-            (seen[box], {label: plane[box.slices] for label, plane in truth.items()}, known[box.slices])
-            for box in (crop.box for crop in self.outliner.crops(moment.picture, truth, self._key_effort, seen))
-        ]
-        return Lesson.fit(crops) if crops else None
+        return {
+            crop.box: seen[crop.box] for crop in self.outliner.crops(moment.picture, planes, self._key_effort, seen)
+        }
 
     def second_look(self, moment: Moment, finding: Finding, label: int) -> float:
         """The likeness of a key frame's find by its portrait, or the first one if it is too small to have any."""
@@ -92,7 +86,7 @@ class Finder:
             return planes
         shape = moment.working_shape
         rough = {label: scaled(plane, shape, cv2.INTER_CUBIC).clip(0, 1) for label, plane in coarse.items()}
-        return self.outliner(moment, rough, planes, self._key_effort, crops)
+        return self.outliner(moment.picture, rough, planes, self._key_effort, crops)
 
     @property
     def _key_effort(self) -> Effort:

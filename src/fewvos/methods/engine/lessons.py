@@ -16,10 +16,10 @@ from fewvos.methods.engine.planes import Plane, Planes, scaled
 from fewvos.networks.hiera import Pyramid
 from fewvos.networks.layers import cpu_product
 
-ANCHORS = 1000  # pixels that are kept
+ANCHORS = 1200  # pixels that are kept
 PLAIN = 0.15  # the odds of being kept of a pixel far from any edge; one on an edge has 1 more
 SHARPNESS, RIDGE = 2, 0.1
-KEPT = 0.35  # of the say that the engine's own outline had
+KEPT = 0.5  # of the say that the engine's own outline had
 AT_ONCE = 1024  # pixels, so that their kernel stays in the cache
 
 
@@ -38,23 +38,31 @@ class Lesson:
         kept = torch.multinomial(odds, min(ANCHORS, len(odds)), generator=torch.Generator().manual_seed(0))
         # A level's say grows with the root of its width, so that the widest does not drown the finest.
         widths = torch.cat([torch.full(level.shape[-1:], level.shape[-1] ** 0.25) for level in crops[0][0]])
-        centre, spread = features.mean(0), features.std(0).clamp(min=1e-6) * widths
+        centre, spread = features.mean(0), features.std(0, correction=0).clamp(min=1e-6) * widths
         anchors = F.normalize((features[kept] - centre) / spread)
         kernel = _kernel(anchors, anchors) + RIDGE * torch.eye(len(anchors))
         weights = torch.cholesky_solve(truth[kept] - 0.5, torch.linalg.cholesky(kernel))
         return cls(list(crops[0][1]), centre, spread, anchors, weights.T.contiguous())
 
-    def teach(self, planes: Planes, pyramid: Pyramid, say: float) -> None:
-        """Amend the planes of an encoded crop in place, fully if `say` is 1."""
-        parts = F.normalize((_pixels(pyramid) - self.centre) / self.spread).split(AT_ONCE)
+    def __call__(self, pixels: Tensor) -> Tensor:
+        """[rows, columns, D] to scores [labels, rows, columns], from about -0.5 outside to 0.5 inside."""
+        parts = (F.normalize((part - self.centre) / self.spread) for part in pixels.flatten(0, 1).split(AT_ONCE))
         scores = torch.cat([cpu_product(self.weights, _kernel(part, self.anchors)) for part in parts], 1)
-        for label, score in zip(self.labels, scores.unflatten(1, pyramid.fine.shape[1:3]).numpy(), strict=True):
-            if (plane := planes.get(label)) is not None:
-                plane += say * (scaled(score, plane.shape) - (1 - KEPT) * (plane - 0.5))
-                plane.clip(0, 1, out=plane)
-        total = np.maximum(sum(planes.values()), 1)
-        for plane in planes.values():
-            plane /= total
+        return scores.unflatten(1, pixels.shape[:2])
+
+
+def teach(lessons: Sequence[tuple[Lesson, float]], planes: Planes, pyramid: Pyramid) -> None:
+    """Amend the planes of an encoded crop in place. Each lesson comes with its say, from 0 to 1."""
+    pixels = _pixels(pyramid)
+    scores = [(dict(zip(lesson.labels, lesson(pixels).numpy(), strict=True)), say) for lesson, say in lessons]
+    for label, plane in planes.items():
+        if heard := [(by_label[label], say) for by_label, say in scores if label in by_label]:
+            opinions, says = zip(*heard, strict=True)
+            score = scaled(np.average(opinions, 0, np.float32(says)), plane.shape)
+            plane[:] = (plane + max(says) * (score - (1 - KEPT) * (plane - 0.5))).clip(0, 1)
+    total = np.maximum(sum(planes.values()), 1)
+    for plane in planes.values():
+        plane /= total
 
 
 def _samples(pyramid: Pyramid, truth: Planes, known: Plane) -> tuple[Tensor, Tensor, Tensor]:
@@ -63,15 +71,15 @@ def _samples(pyramid: Pyramid, truth: Planes, known: Plane) -> tuple[Tensor, Ten
     shares = np.stack(planes) / known.clip(1e-6)
     blurred = np.stack([cv2.blur(plane, (5, 5)) for plane in shares])
     odds, labelled = PLAIN + (4 * blurred * (1 - blurred)).max(0), known > known.max() / 2
-    features = _pixels(pyramid)[torch.from_numpy(labelled).flatten()]
+    features = _pixels(pyramid)[torch.from_numpy(labelled)]
     return features, torch.from_numpy(shares[:, labelled].T), torch.from_numpy(odds[labelled])
 
 
 def _pixels(pyramid: Pyramid) -> Tensor:
-    """Every level at the finest one's size, as [pixels, D] on the CPU."""
+    """Every level at the finest one's size, as [rows, columns, D] on the CPU."""
     levels = [level.cpu().float().permute(0, 3, 1, 2) for level in pyramid]
     enlarged = [F.interpolate(level, pyramid.fine.shape[1:3], mode="bilinear") for level in levels]
-    return torch.cat([level.permute(0, 2, 3, 1) for level in enlarged], -1).flatten(0, 2)
+    return torch.cat([level.permute(0, 2, 3, 1) for level in enlarged], -1)[0]
 
 
 def _kernel(features: Tensor, anchors: Tensor) -> Tensor:

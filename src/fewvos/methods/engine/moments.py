@@ -1,6 +1,5 @@
 """Encoded frames, and what has been worked out about each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -63,7 +62,6 @@ class Moment:
     fit: object = None  # that the rest is of
     example: int | None = None  # which of the fit's examples this frame is
     lesson: Lesson | None = None  # that it then teaches
-    lessons: Sequence[tuple[Lesson, float]] = ()  # that it is taught, each with its say
     survey: Survey | None = None
     finding: Finding | None = None
     followed: Planes | None = None
@@ -84,8 +82,8 @@ class Moment:
     def turn_to(self, fit: object, example: int | None) -> None:
         """Frames are encoded once for any number of fits."""
         if self.fit is not fit:
-            self.fit, self.example, self.lesson, self.lessons = fit, example, None, ()
-            self.survey = self.finding = self.followed = None
+            self.fit, self.example = fit, example
+            self.lesson = self.survey = self.finding = self.followed = None
 
     @property
     def working_shape(self) -> tuple[int, int]:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fewvos.methods.engine.moments import Moment
 from fewvos.methods.engine.planes import Plane, Planes, scaled
 from fewvos.methods.engine.regions import HIGH, LOW, Box, Crop, deepest_point, find_regions, plan_crops
 from fewvos.networks.hiera import CANVAS, Pyramid
@@ -36,11 +35,11 @@ class Outliner:
         self.sam = sam
 
     def __call__(
-        self, moment: Moment, rough: Planes, fallback: Planes, effort: Effort, seen: dict[Box, Pyramid]
+        self, picture: Picture, rough: Planes, fallback: Planes, effort: Effort, seen: dict[Box, Pyramid]
     ) -> Planes:
         """Outline the regions of `rough`. What SAM does not get to, or misses, stays as it is in `fallback`."""
         planes = {label: plane.copy() for label, plane in fallback.items()}
-        for crop in self.crops(moment.picture, rough, effort, seen):
+        for crop in self.crops(picture, rough, effort, seen):
             within = {label: plane[crop.box.slices] for label, plane in planes.items()}
             for region in crop.regions:
                 support, plane = region.support[crop.box.slices], rough[region.label][crop.box.slices]
@@ -49,8 +48,6 @@ class Outliner:
                     mask, left_out = outline
                     before = within[region.label]
                     _paint(within, region.label, np.maximum(mask, before * (left_out | (~support & (before > LOW)))))
-            for lesson, say in moment.lessons:
-                lesson.teach(within, seen[crop.box], say)
         return planes
 
     def crops(self, picture: Picture, planes: Planes, effort: Effort, seen: dict[Box, Pyramid]) -> Iterator[Crop]:

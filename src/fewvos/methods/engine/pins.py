@@ -45,8 +45,8 @@ class Pins:
         """The planes of the classes that the example shows and speaks for, and where it is not void."""
         labels = self.labels[example].numpy()
         shown = [label for label in values_in(labels) if label not in (0, VOID) and self.spoken[example, label - 1]]
-        planes = {label: scaled(np.float32(labels == label), shape) for label in shown}
-        return planes, scaled(np.float32(labels != VOID), shape)
+        planes = {label: scaled((labels == label).astype(np.float32), shape) for label in shown}
+        return planes, scaled((labels != VOID).astype(np.float32), shape)
 
     def mistakes(self, example: int, found: Planes, shape: tuple[int, ...]) -> Planes:
         """What must be added to the planes, in solid patches, for them to agree with the example."""

@@ -12,7 +12,7 @@ from fewvos.methods.engine.planes import Planes, labels_of
 from fewvos.methods.engine.presence import presence_of
 from fewvos.methods.engine.schedule import Schedule, surveys_of
 from fewvos.methods.engine.steadying import Votes, carried_votes, mean_of
-from fewvos.methods.engine.teaching import hand_out_lessons
+from fewvos.methods.engine.teaching import Teaching
 from fewvos.methods.engine.verdicts import likeness_by_frame
 from fewvos.methods.engine.workers import Map
 from fewvos.records import Estimate
@@ -27,10 +27,9 @@ class Window:
         self, moments: Sequence[Moment], around: Sequence[Moment], finder: Finder, each: Map, *, live: bool
     ) -> None:
         """`around` are these frames and those within reach of them."""
-        self.moments, self.finder, self.each, self.live = moments, finder, each, live
+        self.moments, self.around, self.finder, self.each, self.live = moments, around, finder, each, live
         for moment in around:
             moment.turn_to(finder, finder.pins.example_of(moment))
-        hand_out_lessons(around, finder, each, live=live)
         self.surveys = surveys_of(
             around, finder, each, live=live
         )  # begun first, so that flow fills the workers' last gaps
@@ -56,10 +55,11 @@ class Window:
 
         made = {n: pins.mistakes(example, steadied(n), self.moments[n].working_shape) for n, example in pinned.items()}
         mistakes = self._from_each_side(carried_mistakes, [made.get(n) for n in range(len(self.moments))], {*wanted})
+        teaching = Teaching(self.around, [self.moments[n] for n in wanted], self.finder, self.each)
 
         def estimate(n: int) -> Estimate:
-            labels = labels_of(reduce(mended, mistakes[n], steadied(n)), self.moments[n].shape)
-            return Estimate(labels, tuple(map(presence_of, likeness[n])))
+            planes = teaching.amend(self.moments[n], reduce(mended, mistakes[n], steadied(n)))
+            return Estimate(labels_of(planes, self.moments[n].shape), tuple(map(presence_of, likeness[n])))
 
         return list(self.each(estimate, wanted))
 
