@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewvos.methods.engine.consensus import consensus
-from fewvos.methods.engine.moments import Finding, Sighting, Survey
+from fewvos.methods.engine.moments import Sighting, Survey
 from fewvos.methods.engine.patches import View
 from fewvos.methods.engine.presence import NEEDED_ONE, Likeness
 from fewvos.methods.engine.verdicts import POOLING, appearances, pooled
@@ -24,7 +24,7 @@ def things(count, seed=0):
 def sighting(features, shares, likeness=2.0):
     shares = np.float32(shares).reshape(-1, 1, len(features))
     likeness = np.broadcast_to(likeness, len(shares))
-    return Sighting(features[None], likeness, likeness > 0, shares, np.zeros(shares.shape[1:]))
+    return Sighting(features[None], likeness, shares, np.zeros(shares.shape[1:]))
 
 
 def survey(*arguments):
@@ -90,8 +90,8 @@ def test_a_second_look_only_lowers_and_is_not_taken_with_one_example():
 
 
 def test_an_appearance_ends_where_the_class_or_the_flow_does():
-    findings = [Finding(np.zeros(2), dict.fromkeys(labels)) for labels in ([1], [1, 2], [2], [1], [1])]
-    found = [(label, places.tolist()) for label, places in appearances(findings, np.array([0, 0, 0, 0, 1]))]
+    outlined = np.array([[1, 0], [1, 1], [0, 1], [1, 0], [1, 0]], bool)
+    found = [(label, places.tolist()) for label, places in appearances(outlined, np.array([0, 0, 0, 0, 1]))]
     assert found == [(1, [0, 1]), (1, [3]), (1, [4]), (2, [1, 2])]
 
 

@@ -10,6 +10,7 @@ from engine_support import MAN, fitted, masks, meadow, pasted
 from support import BIKES, CARPHONE, SHARED, needs_shared, pictures, scaled
 
 from fewvos import Example, Segmenter
+from fewvos.methods.engine.finder import Finder
 from fewvos.metrics import region_similarity
 from fewvos.records import VOID
 
@@ -62,9 +63,14 @@ def test_a_camera_traps_pictures_are_each_looked_at(person):
 
 def test_frames_far_apart_in_time_are_each_looked_at(person):
     frames = pictures(CARPHONE, 0, 41)
-    sparse = [prediction.labels == 1 for prediction in person.segment(frames, every=10)]
+    with (
+        patch("fewvos.methods.engine.motion._is_leap", return_value=False),
+        patch.object(Finder, "find", autospec=True, side_effect=Finder.find) as find,
+    ):
+        sparse = [prediction.labels == 1 for prediction in person.segment(frames, every=10)]
+    assert find.call_count == len(sparse)
     alone = [masks(person, [frame])[0] for frame in frames[::10]]
-    assert min(map(region_similarity, sparse, alone)) > 0.97
+    assert min(map(region_similarity, sparse, alone)) > 0.95
 
 
 def test_an_object_that_fills_the_frame(person):

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from fewvos.methods.engine.moments import Sighting, Survey
-from fewvos.methods.engine.presence import WEAKER
+from fewvos.methods.engine.presence import WEAKER, hopeful
 from fewvos.networks.layers import cpu_product
 
 REACH = 16  # frames to each side from which surveys vote
@@ -25,8 +25,9 @@ def consensus(sighting: Sighting, own: np.ndarray, surveys: Sequence[Survey]) ->
     votes, weight = torch.from_numpy(own).flatten(1), torch.ones(1)
     # Where a class is absent, a survey has outlined whatever was most like it. That must not be taken for the class.
     enough = np.maximum(np.minimum(sighting.likeness, 1), WEAKER * sighting.likeness)
+    wanted = hopeful(sighting.likeness)
     for survey in surveys:
-        if (heard := torch.from_numpy(sighting.hopeful & (survey.sighting.likeness >= enough))[:, None]).any():
+        if (heard := torch.from_numpy(wanted & (survey.sighting.likeness >= enough))[:, None]).any():
             matches = cpu_product(sighting.features.flatten(0, 1), survey.sighting.features.flatten(0, 1))
             matches.sub_(OWN_COSINE).div_(TEMPERATURE).exp_()
             votes = votes + heard * cpu_product(torch.from_numpy(survey.shares).flatten(1), matches)

@@ -83,4 +83,4 @@ class Engine:
         near = [n for n, moment in enumerate(window) if start <= moment.index <= end]
         each: Map = map if self.live else self.pool.map  # a live frame has no others to share the cores with
         frames = range(wanted.start - near[0], wanted.stop - near[0])
-        return Window(window[near[0] : near[-1] + 1], window, self.finder, each, live=self.live).estimates(frames)
+        return Window(window, slice(near[0], near[-1] + 1), self.finder, each, live=self.live).estimates(frames)

@@ -17,13 +17,12 @@ from fewvos.methods.engine.patches import unit_features
 from fewvos.methods.engine.pins import Pins
 from fewvos.methods.engine.planes import Planes, scaled
 from fewvos.methods.engine.portraits import portraits_of
-from fewvos.methods.engine.presence import Likeness, presence_of
+from fewvos.methods.engine.presence import Likeness, hopeful
 from fewvos.methods.engine.regions import Box
 from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
 from fewvos.networks.hiera import Pyramid
 
-HOPELESS = 0.1  # the presence under which a class is not even outlined
 KEY_CELLS = 1.5  # a key frame's region is blurred, so its crop is looser and needs more cells
 
 
@@ -76,11 +75,10 @@ class Finder:
         scores = self.classifier(features)
         sifted = [self.likeness.sift(n, features, plane) for n, plane in enumerate(shares_from(scores).numpy(), 1)]
         likeness, shares = map(np.array, zip(*sifted, strict=True))
-        hopeful = np.array([presence_of(each) > HOPELESS for each in likeness])
-        return Sighting(features, likeness, hopeful, shares * hopeful[:, None, None], scores.sum(0).numpy())
+        return Sighting(features, likeness, shares * hopeful(likeness)[:, None, None], scores.sum(0).numpy())
 
     def _outline(self, moment: Moment, sighting: Sighting, shares: np.ndarray, crops: dict[Box, Pyramid]) -> Planes:
-        coarse = {label: plane for label, plane in enumerate(shares, 1) if sighting.hopeful[label - 1]}
+        coarse = {label: plane for label, plane in enumerate(shares, 1) if hopeful(sighting.likeness[label - 1])}
         planes = along_edges(coarse, moment.small)
         if not self.settings.outline_every:
             return planes

@@ -24,7 +24,6 @@ class Sighting:
 
     features: Tensor  # [rows, columns, D], of unit length
     likeness: np.ndarray  # [C]
-    hopeful: np.ndarray  # [C], bool: whether the class is worth outlining
     shares: np.ndarray  # [C, rows, columns]
     sureness: np.ndarray  # [rows, columns]: the classes' plain scores together, about 1 on the examples' own objects
 

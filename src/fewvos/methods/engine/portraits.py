@@ -8,6 +8,7 @@ import numpy as np
 import torch.nn.functional as F
 from torch import Tensor
 
+from fewvos.media.labels import values_in
 from fewvos.methods.engine.moments import WORKING_PIXELS
 from fewvos.methods.engine.planes import Plane, scaled
 from fewvos.methods.engine.regions import Box, find_regions
@@ -39,8 +40,9 @@ def portraits_by_class(examples: ExampleSet, backbone: Dinov2) -> dict[int, list
         return portraits_of(backbone, example.image, plane, most=1)
 
     portraits, each = {}, workers(backbone.runtime.device).map
+    labels = [values_in(example.labels) for example in examples.examples]
     for label in range(1, len(examples.classes) + 1):
-        shown = [example for example in examples.examples if (example.labels == label).any()]
+        shown = [example for example, values in zip(examples.examples, labels, strict=True) if label in values]
         drawn = shown[:: math.ceil(len(shown) / MOST_EXAMPLES)] if len(shown) > 1 else []
         portraits[label] = list(itertools.chain(*each(portray, drawn, itertools.repeat(label))))
     return portraits

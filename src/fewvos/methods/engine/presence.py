@@ -27,6 +27,7 @@ OUTVOTED = 0.2  # the lead in cosine at which they leave it no likeness
 MOST_PARTS = 400  # patches kept on each side of that vote
 WEAKER = 0.6  # a region is dropped if it has less than this share of the best one's likeness
 SOFTNESS = 0.15  # of the logistic curve from likeness to presence
+HOPELESS = 0.1  # the presence under which a class is not even outlined
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,11 @@ class Likeness:
 
 def presence_of(likeness: float) -> float:
     return 1 / (1 + math.exp((1 - likeness) / SOFTNESS))
+
+
+def hopeful(likeness: np.ndarray) -> np.ndarray:
+    """Whether a class is worth outlining."""
+    return likeness > 1 - SOFTNESS * math.log(1 / HOPELESS - 1)
 
 
 def _standard(means: Tensor, portraits: Tensor) -> tuple[float, float]:

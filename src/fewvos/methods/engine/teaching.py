@@ -6,7 +6,8 @@ import numpy as np
 
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.lessons import Lesson, teach
-from fewvos.methods.engine.moments import Moment, flow_into
+from fewvos.methods.engine.moments import Moment
+from fewvos.methods.engine.motion import Step
 from fewvos.methods.engine.planes import Planes
 from fewvos.methods.engine.workers import Map
 
@@ -19,15 +20,14 @@ LEAP = 4  # frames that a leap counts as, since what follows one may be another 
 class Teaching:
     """Each frame learns from the nearest frame of its shot, on each side, that is one of the examples."""
 
-    def __init__(self, moments: Sequence[Moment], pupils: Iterable[Moment], finder: Finder, each: Map) -> None:
+    def __init__(
+        self, moments: Sequence[Moment], steps: Sequence[Step], pupils: Iterable[Moment], finder: Finder, each: Map
+    ) -> None:
         self.finder = finder
-        self.teachers: dict[int, list[tuple[Moment, float]]] = {}  # by frame number, each with its say
-        if finder.settings.outline_every and any(moment.example is not None for moment in moments):
-            steps = each(flow_into, moments[:-1], moments[1:])
-            lengths = [0, *(REACH + 1 if step.cut else LEAP if step.leap else 1 for step in steps)]
-            places = dict(zip((moment.index for moment in moments), np.cumsum(lengths).tolist(), strict=True))
-            pinned = [moment for moment in moments if moment.example is not None]
-            self.teachers = {pupil.index: _nearest(pupil, pinned, places) for pupil in pupils if pupil.example is None}
+        lengths = [0, *(REACH + 1 if step.cut else LEAP if step.leap else 1 for step in steps)]
+        places = dict(zip((moment.index for moment in moments), np.cumsum(lengths).tolist(), strict=True))
+        pinned = [moment for moment in moments if moment.example is not None and finder.settings.outline_every]
+        self.teachers = {pupil.index: _nearest(pupil, pinned, places) for pupil in pupils if pupil.example is None}
         new = {moment.index: moment for near in self.teachers.values() for moment, _ in near if not moment.lesson}
         for moment, lesson in zip(new.values(), each(self._learn, new.values()), strict=True):
             moment.lesson = lesson
@@ -58,6 +58,7 @@ class Teaching:
 
 
 def _nearest(pupil: Moment, pinned: list[Moment], places: dict[int, int]) -> list[tuple[Moment, float]]:
+    """The pupil's teachers, each with its say."""
     earlier = [moment for moment in pinned if moment.index < pupil.index]
     sides = earlier[-1:] + pinned[len(earlier) :][:1]
     says = [min((REACH + 1 - abs(places[moment.index] - places[pupil.index])) / FADE, 1) for moment in sides]

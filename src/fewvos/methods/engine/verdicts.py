@@ -8,6 +8,7 @@ import numpy as np
 from fewvos.methods.engine.finder import Finder
 from fewvos.methods.engine.moments import Finding, Moment
 from fewvos.methods.engine.motion import Step
+from fewvos.methods.engine.presence import hopeful
 from fewvos.methods.engine.workers import Map
 
 POOLING = 0.2  # the most that the rest of its shot can change a frame's likeness
@@ -23,17 +24,22 @@ def likeness_by_frame(
     each: Map,
     live: bool,
 ) -> np.ndarray:
-    """[frames, C]. Each frame takes after the nearest key frame, or the last one if live."""
-    keys = np.array(sorted(found))
-    findings = [found[n] for n in keys]
-    likeness = np.array([finding.likeness for finding in findings])
+    """[frames, C]. Each frame takes after the nearest key frame, or the last one if live.
+
+    Surveys stand in for key frames beyond those that were `found`, so that a verdict rests on more of its shot.
+    """
+    rows = {n: moment.survey.sighting.likeness for n, moment in enumerate(moments) if moment.survey}
+    rows |= {n: finding.likeness for n, finding in found.items()}
+    keys = np.array(sorted(rows))
+    likeness = np.array([rows[n] for n in keys])
     runs = np.cumsum([0, *(step.cut or step.leap for step in steps)])[keys]
-    doubtful = [
-        (label, appearance, appearance[np.argsort(-likeness[appearance, label - 1])[:LOOKS]])
-        for label, appearance in appearances(findings, runs)
-        if finder.likeness.variety[label - 1] and likeness[appearance, label - 1].max() < SURE
-    ]
-    looks = [(moments[keys[k]], findings[k], label) for label, _, clearest in doubtful for k in clearest]
+    doubtful = []
+    for label, appearance in appearances(hopeful(likeness), runs):
+        own = likeness[:, label - 1]
+        clearest = sorted((k for k in appearance if keys[k] in found), key=lambda k: -own[k])[:LOOKS]
+        if clearest and finder.likeness.variety[label - 1] and own[appearance].max() < SURE:
+            doubtful.append((label, appearance, keys[clearest].tolist()))
+    looks = [(moments[n], found[n], label) for label, _, clearest in doubtful for n in clearest]
     second = each(lambda look: finder.second_look(*look), looks)
     for label, appearance, clearest in doubtful:
         by_portrait = sum(itertools.islice(second, len(clearest))) / len(clearest)
@@ -44,12 +50,12 @@ def likeness_by_frame(
     return likeness[np.searchsorted(last_frames, range(len(moments)))]
 
 
-def appearances(findings: Sequence[Finding], runs: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """A label, and the places of consecutive findings that outline it within one run of frames that flow joins."""
-    for label in sorted({label for finding in findings for label in finding.planes}):
-        states = [(run, label in finding.planes) for run, finding in zip(runs, findings, strict=True)]
-        for (_, outlined), places in itertools.groupby(range(len(findings)), states.__getitem__):
-            if outlined:
+def appearances(outlined: np.ndarray, runs: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """A label, and the consecutive rows of `outlined` [N, C] that have it within one run of frames that flow joins."""
+    for label, column in enumerate(outlined.T, 1):
+        states = list(zip(runs, column, strict=True))
+        for (_, there), places in itertools.groupby(range(len(states)), states.__getitem__):
+            if there:
                 yield label, np.array(list(places))
 
 

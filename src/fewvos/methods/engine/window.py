@@ -21,26 +21,29 @@ T = TypeVar("T")
 
 
 class Window:
-    """Frames from one key frame on. Offline the last one is a key frame too; live, nothing flows backward."""
+    """The `near` frames are outlined; the rest of those `around` them only vote.
 
-    def __init__(
-        self, moments: Sequence[Moment], around: Sequence[Moment], finder: Finder, each: Map, *, live: bool
-    ) -> None:
-        """`around` are these frames and those within reach of them."""
-        self.moments, self.around, self.finder, self.each, self.live = moments, around, finder, each, live
+    The near ones start at a key frame. Offline they end at one too; live, nothing flows backward.
+    """
+
+    def __init__(self, around: Sequence[Moment], near: slice, finder: Finder, each: Map, *, live: bool) -> None:
+        self.around, self.near, self.finder, self.each, self.live = around, near, finder, each, live
+        self.moments = moments = around[near]
         for moment in around:
             moment.turn_to(finder, finder.pins.example_of(moment))
-        self.surveys = surveys_of(
-            around, finder, each, live=live
-        )  # begun first, so that flow fills the workers' last gaps
-        # forward[n] leads from frame n to frame n + 1, and backward[n] back again.
-        self.forward: list[Step] = list(each(flow_into, moments[:-1], moments[1:]))
+        # Begun first, so that flow fills the workers' last gaps.
+        self.surveys = surveys_of(around, finder, each, live=live)
+        self.steps: list[Step] = list(each(flow_into, around[:-1], around[1:]))
+        # forward[n] leads from near frame n to frame n + 1, and backward[n] back again.
+        self.forward = self.steps[near.start : near.stop - 1]
         self.backward: list[Step] = [] if live else list(each(flow_back, self.forward, moments[:-1], moments[1:]))
 
     def estimates(self, wanted: range) -> list[Estimate]:
+        """`wanted` counts from the first near frame."""
         schedule = Schedule(self.moments, self.forward, self.backward, self.finder, live=self.live)
         schedule.run(self.surveys, self.each)
-        likeness = likeness_by_frame(self.moments, self.forward, schedule.findings, self.finder, self.each, self.live)
+        found = {self.near.start + n: finding for n, finding in schedule.findings.items()}
+        likeness = likeness_by_frame(self.around, self.steps, found, self.finder, self.each, self.live)[self.near]
         outlined = [schedule.outlines.get(n) for n in range(len(self.moments))]
         pins = self.finder.pins
         pinned = {n: moment.example for n, moment in enumerate(self.moments) if moment.example is not None}
@@ -55,7 +58,7 @@ class Window:
 
         made = {n: pins.mistakes(example, steadied(n), self.moments[n].working_shape) for n, example in pinned.items()}
         mistakes = self._from_each_side(carried_mistakes, [made.get(n) for n in range(len(self.moments))], {*wanted})
-        teaching = Teaching(self.around, [self.moments[n] for n in wanted], self.finder, self.each)
+        teaching = Teaching(self.around, self.steps, [self.moments[n] for n in wanted], self.finder, self.each)
 
         def estimate(n: int) -> Estimate:
             planes = teaching.amend(self.moments[n], reduce(mended, mistakes[n], steadied(n)))
