@@ -27,6 +27,7 @@ VARIANTS = {
     "no-crops": ({}, ("regions.MARGIN", 100)),
     "no-generic-patches": ({}, ("classifier.TOO_LIKE", -1e9)),
     "no-sifting": ({}, ("presence.WEAKER", 0)),
+    "no-spreading": ({}, ("classifier.KIN_SAY", 0)),
 }
 
 

@@ -11,18 +11,22 @@ from tracks import episodes
 from fewvos import Example, ExampleSet, Segmenter
 from fewvos.records import VOID, Picture
 
-FRAMES = 41
+FRAMES, ROUNDS = 41, 5
 SIZES = {"480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 
 
 def milliseconds(segmenter: Segmenter, frames: list[Picture]) -> float:
-    """A frame, in the quicker of two runs."""
-    runs = []
-    for _ in range(2):
-        began = time.perf_counter()
-        count = sum(1 for _ in segmenter.segment(frames))
-        runs.append(1000 * (time.perf_counter() - began) / count)
-    return min(runs)
+    began = time.perf_counter()
+    count = sum(1 for _ in segmenter.segment(frames))
+    return 1000 * (time.perf_counter() - began) / count
+
+
+def compare(jobs: dict[str, tuple[Segmenter, list[Picture]]]) -> None:
+    """Print median times. The jobs take turns, so that the swings of a shared CPU reach them alike."""
+    _warming_up, *rounds = ([milliseconds(*job) for job in jobs.values()] for _ in range(1 + ROUNDS))
+    medians = np.median(rounds, 0)
+    for name, median in zip(jobs, medians, strict=True):
+        print(f"{name}: {median:.1f} ms, {median / medians[0]:.2f} times the first", flush=True)
 
 
 def main() -> None:
@@ -33,15 +37,13 @@ def main() -> None:
 
     single = next(iter(episodes(options.bench, ["stills"], FRAMES)))
     segmenter = Segmenter.fit(single.examples, preset=options.preset)
-    for name, size in SIZES.items():
-        print(f"{name}: {milliseconds(segmenter, [cv2.resize(frame, size) for frame in single.frames]):.1f} ms")
+    compare({name: (segmenter, [cv2.resize(frame, size) for frame in single.frames]) for name, size in SIZES.items()})
 
     (street,) = episodes(options.bench, ["street"], FRAMES)
     car = street.examples.classes.index("car") + 1
     cars = [Example(e.image, np.where(e.labels == VOID, e.labels, e.labels == car)) for e in street.examples.examples]
-    for examples in (ExampleSet(("car",), tuple(cars)), street.examples):
-        cost = milliseconds(Segmenter.fit(examples, preset=options.preset), street.frames)
-        print(f"{len(examples.classes)} classes: {cost:.1f} ms")
+    sets = {"One class": ExampleSet(("car",), tuple(cars)), "Eight classes": street.examples}
+    compare({name: (Segmenter.fit(examples, preset=options.preset), street.frames) for name, examples in sets.items()})
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import BIKES, pictures
 
 from fewvos import FewvosError
-from fewvos.methods.engine.classifier import shares_from
+from fewvos.methods.engine.classifier import Classifier, shares_from
 from fewvos.methods.engine.edges import along_edges
 from fewvos.methods.engine.motion import step_between
 from fewvos.methods.engine.planes import labels_of
@@ -27,11 +28,20 @@ def grey(index):
 
 @given(seeds, st.integers(1, 9), st.floats(0, 2))
 def test_shares_are_probabilities_that_rank_classes_as_the_scores_do(seed, classes, scale):
-    scores = scale * torch.rand(classes, 5, 7, generator=torch.Generator().manual_seed(seed))
-    shares = shares_from(scores)
+    scores = scale * torch.rand(classes, 35, generator=torch.Generator().manual_seed(seed))
+    shares = shares_from(scores, scores.flip(1))
     assert shares.min() >= 0
     assert shares.sum(0).max() <= 1 + 1e-5
     assert (shares.gather(0, scores.argmax(0, keepdim=True)) >= shares.amax(0) - 1e-6).all()
+
+
+def test_a_part_that_the_examples_lack_joins_the_object_that_it_resembles():
+    head, this_one, legs, grass = torch.eye(4)
+    classifier = Classifier(torch.stack([head, grass]), torch.tensor([[1.0, -0.4]]))
+    patches = F.normalize(torch.stack([head + 2 * this_one] * 8 + [legs + 2 * this_one] * 2 + [grass] * 20))
+    plain, spread = classifier(patches)
+    assert shares_from(plain, plain)[0, 8] + 0.1 < shares_from(plain, spread)[0, 8]
+    assert torch.equal(plain[:, 10:], spread[:, 10:])
 
 
 @given(seeds, st.sets(st.integers(1, 254), min_size=1, max_size=4))

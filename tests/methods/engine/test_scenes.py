@@ -109,6 +109,14 @@ def test_a_negative_example_removes_a_look_alike(person, rest):
     assert masks(segmenter, pictures(CARPHONE, 60, 61))[0].mean() > 0.2
 
 
+def test_a_negative_example_removes_a_look_alike_beside_the_object(person):
+    shown, later = (pictures(BIKES, n, n + 1)[0] for n in (38, 43))
+    (look_alike,) = masks(person, [shown])
+    beside, man = pasted((100, 60, 180), background=scaled(meadow(), 320, later.shape[0]))
+    (found,) = masks(fitted(MAN, (shown, np.zeros_like(look_alike))), [np.hstack([beside, later])])
+    assert region_similarity(found, np.hstack([man, np.zeros_like(look_alike)])) > 0.8
+
+
 def test_an_example_says_nothing_about_the_classes_it_does_not_speak_for():
     picture, man = pasted((200, 60, 180))
     sky = np.zeros_like(man)
@@ -181,3 +189,9 @@ def test_a_second_look_tells_a_car_from_a_bus():
     assert all(each.labels.any() for each in bench_episode("bus-stills", "bus", 9))
     with patch("fewvos.methods.engine.verdicts.SURE", 0):
         assert all(each.labels.any() for each in bench_episode("bus-stills", "car-shadow", 9))
+
+
+@needs_shared
+def test_a_doubtful_end_of_a_video_is_judged_with_the_frames_before_it():
+    segmenter = Segmenter.fit(SHARED / "bench/examples/bird-stills")
+    assert all(each.labels.any() for each in segmenter.segment(SHARED / "bench/videos/mallard-fly.mp4", start=64))

@@ -15,6 +15,9 @@ from fewvos.networks.layers import cpu_product
 # what the examples say about themselves, as a correction needs. Elsewhere the narrow one acts as more ridge.
 NARROW_POWER, NARROW_WEIGHT = 10, 0.5
 RIDGE = 0.1
+KIN_TEMPERATURE = 0.15  # of the cosines between the patches of one frame
+KIN_SAY = 0.6
+UNKNOWN, KNOWN = 0.7, 0.9  # cosines to the nearest anchor, between which that say falls to nothing
 MOST_PATCHES = 1500  # fitting costs their cube
 TOO_LIKE = 0.4  # a generic patch this like a class, as a share of the class's own likeness, is no counter-example
 
@@ -34,7 +37,7 @@ class Classifier:
             F.pad(shares[kept], (0, 0, 0, len(generic))),
             F.pad(known[kept], (0, 0, 0, len(generic)), value=1),
         )
-        kernel = _kernel(anchors, anchors)
+        kernel = _kernel(cpu_product(anchors, anchors))
         kernel.diagonal().add_(RIDGE)
         weights = torch.zeros_like(shares)
         for rows in known.T.unique(dim=0):  # classes that the same patches speak for share one factorisation
@@ -43,28 +46,36 @@ class Classifier:
             weights[rows.nonzero(), classes] = torch.cholesky_solve(shares[rows][:, classes], factor)
         return cls(anchors, weights.T.contiguous())
 
-    def __call__(self, features: Tensor) -> Tensor:
-        """[rows, columns, D] to each class's score, [C, rows, columns]."""
-        return cpu_product(self.weights, _kernel(features.flatten(0, 1), self.anchors)).unflatten(1, features.shape[:2])
+    def __call__(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        """One frame's patches [N, D] to each class's plain and spread scores, both [C, N].
+
+        The examples seldom show every part of an object, but within one frame its parts resemble each other. So a
+        patch that the examples do not know shares the scores of its kin.
+        """
+        cosines = cpu_product(patches, self.anchors)
+        say = KIN_SAY * ((KNOWN - cosines.amax(1)) / (KNOWN - UNKNOWN)).clamp(0, 1)
+        plain = cpu_product(self.weights, _kernel(cosines))
+        kin = cpu_product(patches, patches).div_(KIN_TEMPERATURE).softmax(1)
+        return plain, plain.lerp(cpu_product(plain, kin), say)
 
 
-def shares_from(scores: Tensor) -> Tensor:
-    """Scores [C, rows, columns] as the shares of each patch that the classes cover, if they are there at all.
+def shares_from(plain: Tensor, spread: Tensor) -> Tensor:
+    """Scores [C, N] as the shares of each patch that the classes cover, if they are there at all.
 
     A class scores lower the less it looks like its examples, so it is told from the background on the frame's own
     scale. Classes are told from each other by their plain scores.
     """
-    flat = scores.flatten(1)
-    top = flat.topk(min(3, flat.shape[1])).values.mean(1, keepdim=True).clamp(min=1e-3)
-    floor = torch.minimum(flat.quantile(0.3, 1, keepdim=True), top / 4)  # the class may fill the frame
-    stretched = (flat - floor) / (top - floor)
-    split = F.normalize((flat - floor.clamp(max=0)).clamp(min=1e-6) ** 2, p=1, dim=0, eps=0)
-    foreground = torch.maximum(stretched.gather(0, split.argmax(0, keepdim=True)), flat.sum(0))
-    return (split * foreground.clamp(0, 1)).view_as(scores)
+    top = spread.topk(min(3, spread.shape[1])).values.mean(1, keepdim=True).clamp(min=1e-3)
+    floor = torch.minimum(spread.quantile(0.3, 1, keepdim=True), top / 4)  # the class may fill the frame
+    stretched = (spread - floor) / (top - floor)
+    split = F.normalize((plain - floor.clamp(max=0)).clamp(min=1e-6) ** 2, p=1, dim=0, eps=0)
+    foreground = torch.maximum(stretched.gather(0, split.argmax(0, keepdim=True)), plain.sum(0))
+    return split * foreground.clamp(0, 1)
 
 
-def _kernel(features: Tensor, anchors: Tensor) -> Tensor:
-    distances = cpu_product(features, anchors).sub_(1)
+def _kernel(cosines: Tensor) -> Tensor:
+    """In the cosines' own memory."""
+    distances = cosines.sub_(1)
     return (distances * NARROW_POWER).exp_().mul_(NARROW_WEIGHT).add_(distances.exp_())
 
 

@@ -72,10 +72,12 @@ class Finder:
     def _sight(self, moment: Moment, features: Tensor | None = None) -> Sighting:
         if features is None:
             features = unit_features(self.backbone, moment.picture, self.settings.patches)
-        scores = self.classifier(features)
-        sifted = [self.likeness.sift(n, features, plane) for n, plane in enumerate(shares_from(scores).numpy(), 1)]
+        plain, spread = self.classifier(features.flatten(0, 1))
+        planes = shares_from(plain, spread).unflatten(1, features.shape[:2]).numpy()
+        sifted = [self.likeness.sift(label, features, plane) for label, plane in enumerate(planes, 1)]
         likeness, shares = map(np.array, zip(*sifted, strict=True))
-        return Sighting(features, likeness, shares * hopeful(likeness)[:, None, None], scores.sum(0).numpy())
+        sureness = plain.sum(0).view(features.shape[:2]).numpy()
+        return Sighting(features, likeness, shares * hopeful(likeness)[:, None, None], sureness)
 
     def _outline(self, moment: Moment, sighting: Sighting, shares: np.ndarray, crops: dict[Box, Pyramid]) -> Planes:
         coarse = {label: plane for label, plane in enumerate(shares, 1) if hopeful(sighting.likeness[label - 1])}

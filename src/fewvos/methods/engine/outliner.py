@@ -22,6 +22,7 @@ EXPLAINED = 0.3  # the share of a region under which SAM is taken to have missed
 SAY = 16  # of the rough plane, in logits: it decides where SAM is unsure, as it is about stuff such as sky
 RIM = 15  # working pixels, about a patch: the widest that a rough region overhangs its object
 SAME_BOX = 2  # logits by which the sides of two boxes may differ for one prompt to serve both
+SURE = 0.85  # SAM leaves out what it rates lower, such as the sky that it covers with speckles
 FEWEST_CELLS = 25  # SAM makes little of a smaller picture
 
 
@@ -79,7 +80,7 @@ class Outliner:
             return None
         logits += SAY * doubt**2 * (small - 0.5)
         mask = 1 / (1 + np.exp(-scaled(logits, plane.shape)))
-        return mask, _solid_parts((plane > HIGH) & (mask < 0.5), int((plane > HIGH).sum()))
+        return mask, _solid_parts((plane > HIGH) & (mask < SURE), int((plane > HIGH).sum()))
 
     def _propose(
         self, pyramid: Pyramid, targets: list[NDArray[np.bool_]], plane: Plane

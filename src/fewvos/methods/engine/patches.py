@@ -30,7 +30,7 @@ class View(NamedTuple):
 
 def unit_features(backbone: Dinov2, picture: np.ndarray, patches: int) -> Tensor:
     """[rows, columns, D], on the CPU."""
-    return F.normalize(backbone.tokens(picture, grid_for(picture.shape[0], picture.shape[1], patches)), dim=-1).cpu()
+    return next(batched_features(backbone, [picture], patches, 1))
 
 
 def batched_features(backbone: Dinov2, pictures: Sequence[np.ndarray], patches: int, size: int) -> Iterator[Tensor]:
