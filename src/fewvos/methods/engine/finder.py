@@ -23,6 +23,7 @@ from fewvos.methods.engine.settings import Settings
 from fewvos.networks.dinov2 import Dinov2
 from fewvos.networks.hiera import Pyramid
 
+FEWEST_REGIONS_AT = 3  # classes in a frame
 KEY_CELLS = 1.5  # a key frame's region is blurred, so its crop is looser and needs more cells
 
 
@@ -51,8 +52,9 @@ class Finder:
         return Finding(sighting.likeness, self._outline(moment, sighting, consensus(sighting, own, others), crops))
 
     def follow(self, moment: Moment, carried: Planes) -> Planes:
-        """Fewer regions are outlined than on a key frame, since flow brings the others an outline too."""
-        effort = Effort(math.ceil(self.settings.regions / 2), self.settings.crop_cells)
+        """With several classes fewer regions are outlined, to bound the cost. Flow carries the rest."""
+        regions = math.ceil(self.settings.regions / np.clip(len(carried), 1, FEWEST_REGIONS_AT))
+        effort = Effort(regions, self.settings.crop_cells)
         return self.outliner(moment.picture, carried, carried, effort, {})
 
     def crops_around(self, moment: Moment, planes: Planes) -> dict[Box, Pyramid]:
