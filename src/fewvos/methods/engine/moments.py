@@ -1,5 +1,6 @@
 """Encoded frames, and what has been worked out about each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import cv2
@@ -78,10 +79,10 @@ class Moment:
         grey = cv2.cvtColor(resized(small, rows, columns), cv2.COLOR_RGB2GRAY)
         return cls(frame.index, frame.seconds, (height, width), picture, small, grey)
 
-    def turn_to(self, fit: object, example: int | None) -> None:
+    def turn_to(self, fit: object, example_of: Callable[["Moment"], int | None]) -> None:
         """Frames are encoded once for any number of fits."""
         if self.fit is not fit:
-            self.fit, self.example = fit, example
+            self.fit, self.example = fit, example_of(self)
             self.lesson = self.survey = self.finding = self.followed = None
 
     @property

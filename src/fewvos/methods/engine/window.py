@@ -30,7 +30,7 @@ class Window:
         self.around, self.near, self.finder, self.each, self.live = around, near, finder, each, live
         self.moments = moments = around[near]
         for moment in around:
-            moment.turn_to(finder, finder.pins.example_of(moment))
+            moment.turn_to(finder, finder.pins.example_of)
         # Begun first, so that flow fills the workers' last gaps.
         self.surveys = surveys_of(around, finder, each, live=live)
         self.steps: list[Step] = list(each(flow_into, around[:-1], around[1:]))
