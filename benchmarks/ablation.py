@@ -9,7 +9,7 @@ from unittest.mock import patch
 from photographs import photograph_scores
 from tracks import Scores, episodes, fewvos_fit
 
-ENGINE = "fewvos.methods.engine"
+ENGINE = "fewvos.engine"
 
 # Each variant: the options of the fit, and what is replaced inside the engine.
 VARIANTS = {

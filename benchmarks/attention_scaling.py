@@ -17,10 +17,10 @@ from pathlib import Path
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
 from fewvos.networks.canvas import LETTERBOX, Canvas
 from fewvos.networks.convolutional import for_inference, network_input
-from fewvos.networks.runtime import Runtime
 
 COUNTS = (5, 10, 20, 30, 40)
 TIMED_SHOTS = (5, 20, 40)

@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from fewvos import Example, ExampleSet, Frame, Segmenter, export_results, find_results, segment_videos
+from fewvos.backbones.runtime import Runtime
+from fewvos.backbones.sam import load_sam
 from fewvos.demo import footage
 from fewvos.formats.folder import save_example
 from fewvos.media.images import write_picture
@@ -17,8 +19,6 @@ from fewvos.media.video import open_video
 from fewvos.methods import method_class
 from fewvos.networks.canvas import LETTERBOX
 from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
-from fewvos.networks.runtime import Runtime
-from fewvos.networks.sam import load_sam
 
 DATA_SETS = ("coco", "cvat", "yolo", "labelme", "voc")
 TRAINED = ("danet", "fan", "pfenet", "pmms", "ppnet")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.formats import read_examples
 from fewvos.media.video import open_video
 from fewvos.methods import create_method
 from fewvos.methods.protocol import Choice
 from fewvos.methods.streaming import stream
 from fewvos.metrics import region_similarity
-from fewvos.networks.runtime import Runtime
 
 
 def masks(choice, runtime, bench):

@@ -15,6 +15,7 @@ import torch
 import torch.nn.functional as F
 from yardstick import pass_seconds
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.formats import read_examples
 from fewvos.media.masks import encode_labels
 from fewvos.media.video import open_video
@@ -27,7 +28,6 @@ from fewvos.methods.tti.solver import solve
 from fewvos.networks.canvas import LETTERBOX
 from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
 from fewvos.networks.pspnet import PSPNet
-from fewvos.networks.runtime import Runtime
 
 NETWORKS = ("pspnet", "danet", "fan", "pfenet", "pmms", "ppnet")
 TRAINING_FREE = {"tti": {}, "repri": {}, "tti:resnet50": {"backbone": "resnet50"}}

@@ -9,10 +9,10 @@ from tracks import Fit, Segment
 from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
 
 from fewvos import ExampleSet
-from fewvos.networks.layers import standardised
-from fewvos.networks.resizing import resized
-from fewvos.networks.runtime import Runtime
-from fewvos.networks.sam import SAM
+from fewvos.backbones.layers import standardised
+from fewvos.backbones.resizing import resized
+from fewvos.backbones.runtime import Runtime
+from fewvos.backbones.sam import SAM
 from fewvos.records import Labels, Picture
 
 

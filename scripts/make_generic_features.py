@@ -16,11 +16,11 @@ import torch.nn.functional as F
 from pycocotools.coco import COCO
 from safetensors.torch import save_file
 
+from fewvos.backbones.dinov2 import load_dinov2
+from fewvos.backbones.runtime import Runtime
+from fewvos.engine.generic import FILE
+from fewvos.engine.patches import unit_features
 from fewvos.media.images import read_picture
-from fewvos.methods.engine.generic import FILE
-from fewvos.methods.engine.patches import unit_features
-from fewvos.networks.dinov2 import load_dinov2
-from fewvos.networks.runtime import Runtime
 
 OPEN_LICENCES = range(4, 9)
 TYPICAL_PATCHES = 512

@@ -11,12 +11,12 @@ import torch
 from PIL import Image
 from support import SHARED, demo_examples, scaled, write_examples, write_video
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.formats import rle
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
 from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
 from fewvos.networks.resnet import STANDARD_STEM_WEIGHTS
-from fewvos.networks.runtime import Runtime
 from fewvos.records import Example, ExampleSet
 from fewvos.training.objectives import create_objective
 from fewvos.training.recipes import choose_recipe

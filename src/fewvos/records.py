@@ -1,13 +1,14 @@
 """The small types that pass between the layers."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Picture: TypeAlias = NDArray[np.uint8]  # [H, W, 3], RGB, upright
 Labels: TypeAlias = NDArray[np.uint8]  # [H, W]: 0 is background, 1 the first class
+ObjectMap: TypeAlias = NDArray[np.uint16]  # [H, W]: 0 is no object, other values number the objects
 
 VOID = 255  # a pixel that counts as neither class nor background
 MAX_CLASSES = VOID - 1
@@ -26,6 +27,8 @@ class Example:
     # A correction also names the video (by its identity, not its path) and the frame that it was drawn on.
     video: str | None = None
     frame: int | None = None
+    objects: ObjectMap | None = None  # at the labels' size; None where only the classes are known
+    group: str | None = None  # the video or folder that it came from, where that is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +50,48 @@ class Frame:
     stem: str | None = None  # its file's stem, in a folder of frames
 
 
+class Box(NamedTuple):
+    """In whole pixels. The right column and the bottom row are outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def area(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One object in one frame. The objects of a frame do not overlap."""
+
+    label: int
+    box: Box
+    box_mask: NDArray[np.bool_]  # of the box's shape; it may have several parts
+    score: float  # in 0..1: how likely it is an object of its class
+    motion: tuple[float, float] = (0.0, 0.0)  # (x, y) pixels that it has moved since the previous frame, if known
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A method's answer for one frame: where each class would be, and, apart from that, whether it is there."""
 
     labels: Labels  # at the frame's size
     presence: tuple[float, ...]  # one score in 0..1 for each class
+    # They cover exactly the labelled pixels, and a class's presence is its best one's score, if it has any.
+    # None from a method that knows only classes.
+    objects: tuple[Instance, ...] | None = None
+    cut: bool = False  # whether the previous frame shows another scene, so that no track goes on from it
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fewvos.annotate.outlining import Outliner, with_object
+from fewvos.backbones.small_regions import remove_small_regions
 from fewvos.demo import demo_examples
 from fewvos.metrics import region_similarity
-from fewvos.networks.specks import without_specks
 
 
 def box(top, left, bottom, right):
@@ -52,12 +52,12 @@ def test_a_further_click_refines_the_shape_that_was_chosen(outline):
 
 def test_specks_and_pinholes_go_but_real_parts_and_holes_stay():
     wanted = (box(10, 10, 70, 70) & ~box(30, 30, 50, 50)) | box(80, 80, 95, 95)
-    assert (without_specks((wanted | box(2, 90, 4, 92)) & ~box(15, 15, 17, 17)) == wanted).all()
+    assert (remove_small_regions((wanted | box(2, 90, 4, 92)) & ~box(15, 15, 17, 17)) == wanted).all()
 
 
 def test_a_speck_that_was_clicked_on_stays():
     mask = (box(10, 10, 70, 70) | box(2, 90, 4, 92)) & ~box(15, 15, 17, 17)
-    assert (without_specks(mask, [(90.5, 2.5, True), (15, 15, False)]) == mask).all()
+    assert (remove_small_regions(mask, [(90.5, 2.5, True), (15, 15, False)]) == mask).all()
 
 
 def test_replacing_drops_the_rough_outline_of_that_object_only():

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from fewvos.backbones.small_regions import Point, connected_parts, pixel_at, remove_small_regions
 from fewvos.metrics import Mask, region_similarity
-from fewvos.networks.specks import Point, connected_parts, pixel_at, without_specks
 from fewvos.records import Labels, Picture
 
 if TYPE_CHECKING:
-    from fewvos.networks.sam import Sam, SamEmbedding
+    from fewvos.backbones.sam import Sam, SamEmbedding
 
 Effect = Literal["add", "replace", "remove"]
 Logits = NDArray[np.float32]
@@ -42,8 +42,8 @@ class Outliner:
             self._sam()
 
     def _sam(self) -> "Sam":
-        from fewvos.networks.runtime import Runtime  # PyTorch loads after the page is up
-        from fewvos.networks.sam import load_sam
+        from fewvos.backbones.runtime import Runtime  # PyTorch loads after the page is up
+        from fewvos.backbones.sam import load_sam
 
         device, precision, weights = self._choice
         return load_sam(Runtime.choose(device, precision), weights)
@@ -87,7 +87,7 @@ class Outliner:
                 choice = choices[step] % len(readings) if step < len(choices) else 0
                 logits, way = readings[choice], (way, choice)
         assert logits is not None, "there is neither a box nor a point"
-        return without_specks(embedding.mask(logits), points), len(readings)
+        return remove_small_regions(embedding.mask(logits), points), len(readings)
 
 
 def _latest(kept: OrderedDict[Hashable, Value], key: Hashable, room: int) -> Value:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.datasets.tasks import Task
 from fewvos.errors import FewvosError
 from fewvos.evaluation.benchmark import Benchmark
@@ -19,7 +20,6 @@ from fewvos.media.labels import renumbering
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice, Method
 from fewvos.methods.streaming import stream
-from fewvos.networks.runtime import Runtime
 from fewvos.records import DEFAULT_THRESHOLD, Frame, Labels
 from fewvos.results.presence import absent_labels, without
 

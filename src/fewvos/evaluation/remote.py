@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from uuid import UUID, uuid4
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.evaluation.benchmark import Protocol, open_benchmark
 from fewvos.evaluation.judge import Job, Judge
 from fewvos.evaluation.ledger import Scores
 from fewvos.evaluation.report import grouped
 from fewvos.methods.protocol import Choice
-from fewvos.networks.runtime import Runtime
 from fewvos.runs.cluster import Cluster
 
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.datasets.tasks import Task, save_tasks
 from fewvos.errors import FewvosError
 from fewvos.evaluation.benchmark import Protocol, open_benchmark
@@ -17,7 +18,6 @@ from fewvos.evaluation.remote import RemoteJudge
 from fewvos.evaluation.report import grouped, summarise
 from fewvos.files import replacing
 from fewvos.methods.protocol import Choice
-from fewvos.networks.runtime import Runtime
 from fewvos.runs.cluster import Cluster
 
 REPORT_VERSION = 1

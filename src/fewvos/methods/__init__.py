@@ -7,18 +7,18 @@ from fewvos.errors import FewvosError
 from fewvos.methods.protocol import Choice, Method, Preset
 
 if TYPE_CHECKING:
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
 METHODS = {
     "fewvos": "engine:Engine",
-    "tti": "tti:TTI",
-    "repri": "tti:RePRI",
-    "naive-temporal": "tti:NaiveTemporal",
-    "danet": "danet:DANet",
-    "fan": "danet:FAN",
-    "pfenet": "pfenet:PFENet",
-    "pmms": "pmms:PMMs",
-    "ppnet": "ppnet:PPNet",
+    "tti": "methods.tti:TTI",
+    "repri": "methods.tti:RePRI",
+    "naive-temporal": "methods.tti:NaiveTemporal",
+    "danet": "methods.danet:DANet",
+    "fan": "methods.danet:FAN",
+    "pfenet": "methods.pfenet:PFENet",
+    "pmms": "methods.pmms:PMMs",
+    "ppnet": "methods.ppnet:PPNet",
 }
 
 
@@ -34,7 +34,7 @@ def check_preset(name: object) -> None:
 
 def method_class(name: str) -> Any:
     check_method(name)
-    return resolve_name(f"{__name__}.{METHODS[name]}")
+    return resolve_name(f"fewvos.{METHODS[name]}")
 
 
 def create_method(choice: Choice, runtime: "Runtime") -> Method[Any]:

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.losses import cross_entropy
 from fewvos.methods.protocol import Choice, Chunking
@@ -30,7 +31,6 @@ from fewvos.networks.canvas import Canvas
 from fewvos.networks.checkpoints import digest, load_checkpoint
 from fewvos.networks.convolutional import bilinear, for_inference, network_input
 from fewvos.networks.resnet import Maps, ResNet50
-from fewvos.networks.runtime import Runtime
 from fewvos.records import VOID, Estimate, ExampleSet, Frame, Picture
 
 Memory: TypeAlias = dict[str, Tensor]  # what a network keeps of a support set: a row for each episode

@@ -1,1 +1,1 @@
-"""Backbones, their weights, and the device and precision that they run at."""
+"""The networks of the published methods, and their checkpoints."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fewvos.backbones.resizing import resized
 from fewvos.errors import FewvosError
-from fewvos.networks.resizing import resized
 from fewvos.records import VOID, Labels, Picture
 
 LETTERBOX = "241x425"  # both papers, on YouTube-VIS

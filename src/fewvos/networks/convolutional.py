@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from fewvos.networks.layers import standardised
-from fewvos.networks.runtime import Runtime
+from fewvos.backbones.layers import standardised
+from fewvos.backbones.runtime import Runtime
 from fewvos.records import Picture
 
 Network = TypeVar("Network", bound=nn.Module)

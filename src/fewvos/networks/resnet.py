@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from torch import Tensor, nn
 
+from fewvos.backbones.weights import pretrained_weights
 from fewvos.networks.convolutional import conv, conv_norm_relu
-from fewvos.networks.weights import pretrained_weights
 
 # Feature maps [N, C, h, w] by stage. Stage 0 is the standardised picture, and stage 1 includes the stem.
 Maps: TypeAlias = dict[int, Tensor]

@@ -87,7 +87,7 @@ def _in_order(pieces: Iterator[_Made]) -> Frames:
 
 
 def _runtime_name(precision: str | None, device: str) -> str:
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
     return Runtime.choose(device, precision).name
 
@@ -113,7 +113,7 @@ def _segmenter(fitted: Fit, runtime: str) -> Segmenter:
     import cv2
     import torch
 
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
     if (fingerprint := fitted.fingerprint(runtime)) not in _loaded:
         _loaded.clear()

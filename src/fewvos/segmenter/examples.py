@@ -7,10 +7,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from fewvos.backbones.resizing import resized
 from fewvos.errors import FewvosError
 from fewvos.formats import select_classes
 from fewvos.media.labels import values_in
-from fewvos.networks.resizing import resized
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet, Labels
 
 MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit

@@ -11,7 +11,7 @@ from fewvos.methods import check_method, check_preset
 from fewvos.methods.protocol import Choice, Preset
 
 if TYPE_CHECKING:
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
 Place = str | os.PathLike[str]
 
@@ -52,6 +52,6 @@ def chosen(earlier: Choice, options: Options) -> Choice:
 
 
 def chosen_runtime(options: Options) -> "Runtime":
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
     return Runtime.choose(options.get("device"), options.get("precision"))

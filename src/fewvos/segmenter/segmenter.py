@@ -29,7 +29,7 @@ from fewvos.segmenter.frames import as_frames, decoded_ahead
 from fewvos.segmenter.options import Options, Place, chosen, chosen_runtime
 
 if TYPE_CHECKING:
-    from fewvos.networks.runtime import Runtime
+    from fewvos.backbones.runtime import Runtime
 
 _PRESENCE_DECIMALS = 4  # rounded before the threshold is applied, so that stored scores decide as the run did
 
@@ -177,7 +177,7 @@ class Segmenter:
 
 def _read(path: Path, choice: Choice, options: Options) -> ExampleSet:
     def outlined(picture: Picture, boxes: np.ndarray) -> np.ndarray:
-        from fewvos.networks.sam import boxes_to_masks, load_sam
+        from fewvos.backbones.sam import boxes_to_masks, load_sam
 
         folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None
         return boxes_to_masks(load_sam(chosen_runtime(options), folder), picture, boxes)

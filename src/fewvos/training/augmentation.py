@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fewvos.backbones.layers import MEAN
+from fewvos.backbones.resizing import resized
 from fewvos.networks.canvas import Canvas
-from fewvos.networks.layers import MEAN
-from fewvos.networks.resizing import resized
 from fewvos.records import VOID, Labels, Picture
 
 Pair: TypeAlias = tuple[Picture, Labels]

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.losses import dense_contrastive_loss, smoothed_cross_entropy
 from fewvos.methods import method_class
@@ -14,7 +15,6 @@ from fewvos.methods.episodic import Episodes, EpisodicNetwork, joined, mean_regi
 from fewvos.networks.convolutional import bilinear, conv, conv_norm_relu, network_input
 from fewvos.networks.pspnet import WIDTH, PSPNet
 from fewvos.networks.resnet import Maps, imagenet_weights, stem_of
-from fewvos.networks.runtime import Runtime
 from fewvos.records import VOID
 from fewvos.training.recipes import Recipe
 from fewvos.training.samples import EpisodeSamples, FrameSamples, Sample

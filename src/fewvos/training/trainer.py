@@ -13,10 +13,10 @@ from accelerate.utils import send_to_device
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Subset
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
 from fewvos.networks.convolutional import channels_last
-from fewvos.networks.runtime import Runtime
 from fewvos.training.data import TrainingData
 from fewvos.training.folder import RunFolder
 from fewvos.training.objectives import Objective, create_objective

@@ -96,7 +96,7 @@ def work(server: Connection) -> None:
     import fewvos.runs
 
     threading.Thread(target=listen, daemon=True).start()
-    import fewvos.methods.engine  # noqa: F401
+    import fewvos.engine  # noqa: F401
 
     while True:
         order, cancel = orders.get()

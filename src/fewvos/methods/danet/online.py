@@ -7,12 +7,12 @@ from statistics import fmean
 import torch
 from torch import Tensor, nn
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.losses import cross_entropy, iou_loss, offset_cross_entropy
 from fewvos.methods.episodic import EpisodicNetwork, full_size, mean_region_similarity
 from fewvos.methods.published import RECIPES, require_among, require_at_least
 from fewvos.networks.convolutional import channels_last
 from fewvos.networks.resnet import Maps
-from fewvos.networks.runtime import Runtime
 
 SHOTS = 5  # the most examples in one step, so that its cost does not grow with their number
 AUTHORS_PASSES, PASSES_PER_CHECK, PAPER_STEPS = 21, 5, 100

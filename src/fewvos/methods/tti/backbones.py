@@ -9,15 +9,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fewvos.backbones.dinov2 import PATCH, load_dinov2
+from fewvos.backbones.resizing import grid_for
+from fewvos.backbones.runtime import Runtime
 from fewvos.methods.tti.settings import TTISettings
 from fewvos.networks.canvas import LETTERBOX, Canvas
 from fewvos.networks.checkpoints import digest, load_checkpoint
 from fewvos.networks.convolutional import for_inference, network_input
-from fewvos.networks.dinov2 import PATCH, load_dinov2
 from fewvos.networks.pspnet import PSPNet
-from fewvos.networks.resizing import grid_for
 from fewvos.networks.resnet import STANDARD_STEM_WEIGHTS, ResNet50, imagenet_weights, stem_of
-from fewvos.networks.runtime import Runtime
 from fewvos.records import VOID, Labels, Picture
 
 

@@ -9,6 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.methods.protocol import Choice, Chunking
 from fewvos.methods.published import (
     NEVER,
@@ -24,7 +25,6 @@ from fewvos.methods.tti.backbones import load_backbone
 from fewvos.methods.tti.problem import Query, Support
 from fewvos.methods.tti.settings import TTISettings
 from fewvos.methods.tti.solver import solve
-from fewvos.networks.runtime import Runtime
 from fewvos.records import Estimate, ExampleSet, Frame, Labels, Picture
 
 

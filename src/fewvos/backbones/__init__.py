@@ -1,0 +1,1 @@
+"""Backbones, their weights, and the device and precision that they run at."""
