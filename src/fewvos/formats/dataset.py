@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.records import Picture
+from fewvos.records import ObjectMap, Picture
 
 Mask: TypeAlias = NDArray[np.bool_]  # [H, W]
 Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
@@ -56,6 +56,7 @@ class Entry:
     speaks_for: frozenset[str] | None = None
     video: str | None = None
     frame: int | None = None
+    objects: Callable[[], ObjectMap | None] = lambda: None  # from a file of object numbers
 
 
 @dataclass(frozen=True)

@@ -116,7 +116,11 @@ def decode_entry(entry: Entry, classes: Sequence[str], boxes_to_masks: BoxesToMa
     spoken = (set(classes) if entry.speaks_for is None else entry.speaks_for & set(classes)) - unoutlined
     speaks_for = frozenset(numbers[name] for name in spoken)
     everything = len(spoken) == len(classes) and entry.speaks_for is None
-    return Example(picture, labels, entry.name, None if everything else speaks_for, entry.video, entry.frame)
+    if (objects := entry.objects()) is not None:
+        if objects.shape != labels.shape:
+            raise FewvosError(f"The objects of {entry.origin} are not the size of its mask. Make them one size.")
+        objects = np.where((labels == 0) | (labels == VOID), 0, objects)
+    return Example(picture, labels, entry.name, None if everything else speaks_for, entry.video, entry.frame, objects)
 
 
 def _recognise(path: Path) -> list[Dataset]:
@@ -156,4 +160,7 @@ def _within(example: Example, pixels: int) -> Example:
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     image = Image.fromarray(example.image).resize(size, Image.Resampling.BOX)
     labels = Image.fromarray(example.labels).resize(size, Image.Resampling.NEAREST)
-    return replace(example, image=np.array(image), labels=np.array(labels))
+    objects = example.objects
+    if objects is not None:
+        objects = np.array(Image.fromarray(objects).resize(size, Image.Resampling.NEAREST))
+    return replace(example, image=np.array(image), labels=np.array(labels), objects=objects)

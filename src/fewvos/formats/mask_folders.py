@@ -16,6 +16,7 @@ from fewvos.formats.legend import NAME_FILES, Legend, Names, read_names
 from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
 from fewvos.formats.notes import Note, read_notes
 from fewvos.media.images import opened, upright_size
+from fewvos.media.masks import read_objects
 from fewvos.media.paths import files_under, is_picture, listing, walk
 from fewvos.records import VOID
 
@@ -31,6 +32,7 @@ class _Pair:
     image: Path
     mask: Path
     note: Note | None = None
+    objects: Path | None = None
 
 
 def read(location: Location) -> list[Dataset]:
@@ -75,7 +77,14 @@ def _pairs_in_folders(folder: Path, root: Path) -> Iterator[_Pair]:
             # VOC and YouTube-VOS annotate only some of their pictures.
             for image, mask in _matched(pictures, images, files, masks, sparse=images.name.lower() == "jpegimages"):
                 name = image.relative_to(images).with_suffix("")
-                yield _Pair((folder.relative_to(root) / name).as_posix(), image, mask, notes.get(name.as_posix()))
+                objects = folder / "objects" / f"{name}.png"
+                yield _Pair(
+                    (folder.relative_to(root) / name).as_posix(),
+                    image,
+                    mask,
+                    notes.get(name.as_posix()),
+                    objects if objects.is_file() else None,
+                )
             return
 
 
@@ -170,6 +179,7 @@ def _dataset(pairs: list[_Pair], names_file: Path | None) -> Dataset:
             speaks_for=None if note.speaks_for is None else frozenset(spoken),
             video=note.video,
             frame=note.frame,
+            objects=lambda: read_objects(pair.objects) if pair.objects else None,
         )
 
     return Dataset([entry(pair) for pair in pairs], legend.classes, numbered=True, survey=_SURVEYED_MASKS)

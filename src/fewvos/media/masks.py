@@ -1,15 +1,17 @@
-"""Label maps as palette PNGs, whose index is the class."""
+"""Label maps as palette PNGs, whose index is the class, and object maps as 16-bit PNGs."""
 
+import io
 import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from fewvos.errors import FewvosError
 from fewvos.media.images import opened
-from fewvos.records import Labels
+from fewvos.records import Labels, ObjectMap
 
 
 def _voc_palette() -> NDArray[np.uint8]:
@@ -24,33 +26,21 @@ PALETTE = _voc_palette()  # [256, 3]
 def encode_labels(labels: Labels) -> bytes:
     """Build the PNG directly: a mask needs no search for filters or matches, where an image library's time goes."""
     height, width = labels.shape
-    depth, rows = _packed(labels)
+    # Always 8 bits a pixel: torchvision misreads palette PNGs of fewer.
     # Each row is stored as its difference from the one above (filter 2), which leaves long runs of zeros.
-    filtered = np.empty((height, 1 + rows.shape[1]), np.uint8)
+    filtered = np.empty((height, 1 + width), np.uint8)
     filtered[:, 0] = 2
-    filtered[0, 1:] = rows[0]
-    np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
+    filtered[0, 1:] = labels[0]
+    np.subtract(labels[1:], labels[:-1], out=filtered[1:, 1:])
     deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, depth, 3, 0, 0, 0),
-        b"PLTE" + PALETTE[: 1 << depth].tobytes(),
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0),
+        b"PLTE" + PALETTE.tobytes(),
         b"IDAT" + deflate.compress(filtered.data) + deflate.flush(),
         b"IEND",
     )
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-
-def _packed(labels: Labels) -> tuple[int, NDArray[np.uint8]]:
-    """The bits that a pixel needs, and the rows at that depth. The time to deflate goes with the bytes."""
-    top = labels.max()
-    if top <= 1:
-        return 1, np.packbits(labels, axis=1)
-    if top > 15:
-        return 8, labels
-    even = np.pad(labels, ((0, 0), (0, 1))) if labels.shape[1] % 2 else labels
-    pairs = np.ascontiguousarray(even, np.uint8).view("<u2")
-    return 4, (pairs * np.uint16(0x1001) >> 8).astype(np.uint8)  # the first pixel lands in the high half of the byte
 
 
 def write_labels(path: Path, labels: Labels) -> None:
@@ -64,3 +54,23 @@ def read_labels(source: Path | bytes) -> Labels:
             name = source if isinstance(source, Path) else "The mask"
             raise FewvosError(f"{name} has the mode {image.mode}, not a palette. Save it as an indexed PNG.")
         return np.array(image)
+
+
+def encode_objects(objects: ObjectMap) -> bytes:
+    """A 16-bit grey PNG, whose value is the object's number."""
+    buffer = io.BytesIO()
+    Image.fromarray(objects.astype(np.uint16, copy=False)).save(buffer, "PNG", compress_type=zlib.Z_RLE)
+    return buffer.getvalue()
+
+
+def write_objects(path: Path, objects: ObjectMap) -> None:
+    path.write_bytes(encode_objects(objects))
+
+
+def read_objects(source: Path | bytes) -> ObjectMap:
+    """Read what `write_objects` wrote, or any palette or grey PNG."""
+    with opened(source) as image:
+        if image.mode not in ("P", "L", "I;16"):
+            name = source if isinstance(source, Path) else "The map of objects"
+            raise FewvosError(f"{name} has the mode {image.mode}. Save it as a grey or indexed PNG.")
+        return np.array(image).astype(np.uint16)
