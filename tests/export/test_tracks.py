@@ -7,7 +7,7 @@ from formats_support import disc, write_results
 from fewvos.export import export
 from fewvos.export.instances import split
 from fewvos.export.tracks import Tracker
-from fewvos.formats import ytvis
+from fewvos.export.writers import ytvis
 
 
 def scene(*objects):

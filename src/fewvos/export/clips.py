@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.formats.writing import Clip, Labelled, Split
+from fewvos.export.writers.base import Clip, Labelled, Split
 from fewvos.media.images import write_picture
 from fewvos.media.labels import renumbering
 from fewvos.media.paths import is_picture

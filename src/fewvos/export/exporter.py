@@ -10,8 +10,8 @@ from fewvos.errors import FewvosError
 from fewvos.export.clips import Selection, clips_of, open_source, slugs
 from fewvos.export.destination import check_free, staged
 from fewvos.export.table import write_table
+from fewvos.export.writers.base import Shapes, Target
 from fewvos.formats.documents import one_line
-from fewvos.formats.writing import Shapes, Target
 from fewvos.records import MAX_CLASSES
 from fewvos.results.reader import VideoResults, find_results
 
@@ -19,7 +19,7 @@ from fewvos.results.reader import VideoResults, find_results
 @dataclass(frozen=True)
 class Format:
     suffix: str | None = None  # an --out that ends so names a file; any other names a folder
-    shapes: tuple[Shapes, ...] = ()  # what a data set can hold, the default first. Its writer is formats/NAME.py.
+    shapes: tuple[Shapes, ...] = ()  # what a data set can hold, the default first. Its writer is writers/NAME.py.
     one_video_a_file: bool = False
 
 
@@ -109,7 +109,7 @@ def export(
             if is_file and pictures:
                 check_free(out.with_name(target.pictures_beside))
             clips = clips_of(videos, classes, selection, validation=validation, pictures=pictures, on_frame=on_frame)
-            import_module(f"fewvos.formats.{format}").write(target, clips)
+            import_module(f"fewvos.export.writers.{format}").write(target, clips)
     return Exported(out, len(videos), total, unfinished)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from fewvos.formats.writing import Instance
+from fewvos.export.writers.base import Instance
 from fewvos.records import Labels
 
 

@@ -8,7 +8,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.formats.writing import Instance
+from fewvos.export.writers.base import Instance
 
 _FIELDS = attrgetter("label", "seen_at", "x", "y", "width", "height", "area", "x_speed", "y_speed")
 

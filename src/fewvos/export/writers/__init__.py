@@ -1,0 +1,1 @@
+"""One module for each data set format, each with `write(target, clips)`."""
