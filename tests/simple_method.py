@@ -7,7 +7,7 @@ changes its answer. The tests through the command line use the real engine.
 import numpy as np
 import torch
 
-from fewvos.methods.protocol import Chunking
+from fewvos.methods.protocol import Chunking, ignore_progress
 from fewvos.records import Estimate
 
 
@@ -20,8 +20,9 @@ class NearestColour:
         self.colours = torch.tensor([[0.0, 0, 0], [255, 255, 255]])
         self.fitted_on = None
 
-    def fit(self, examples):
+    def fit(self, examples, on_progress=ignore_progress):
         self.fitted_on = examples
+        on_progress(0.5)
         pixels = np.concatenate([example.image.reshape(-1, 3) for example in examples.examples])
         labels = np.concatenate([example.labels.ravel() for example in examples.examples])
         means = [pixels[labels == label].mean(0) for label in range(len(examples.classes) + 1)]

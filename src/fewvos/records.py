@@ -12,6 +12,7 @@ ObjectMap: TypeAlias = NDArray[np.uint16]  # [H, W]: 0 is no object, other value
 
 VOID = 255  # a pixel that counts as neither class nor background
 MAX_CLASSES = VOID - 1
+MAX_OBJECTS = 65_535  # in one picture: what an ObjectMap can number
 DEFAULT_THRESHOLD = 0.5  # the presence score from which a class counts as being in a frame
 
 

@@ -1,7 +1,7 @@
 """What every method offers: fit on examples, encode frames, predict a chunk from encoded frames."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
@@ -13,8 +13,13 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Preset = Literal["fast", "balanced", "best"]
+OnProgress = Callable[[float], object]  # takes the share of the work that is done, from 0 to 1
 Encoded = TypeVar("Encoded")
 Settings = TypeVar("Settings", bound="DataclassInstance")
+
+
+def ignore_progress(share: float) -> None:
+    """The default `OnProgress`."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,8 @@ class Method(Protocol[Encoded]):
     def description(self) -> Mapping[str, Any]:
         """Its backbone, weights and settings, as JSON values. A stored fit is valid only under an equal one."""
 
-    def fit(self, examples: ExampleSet) -> None: ...
+    def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
+        """Learn the classes. A fit that takes long calls `on_progress` as it goes, which may raise to stop it."""
 
     def state(self) -> dict[str, "Tensor"]:
         """All that `fit` found, on the CPU."""

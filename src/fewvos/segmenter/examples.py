@@ -11,7 +11,7 @@ from fewvos.backbones.resizing import resized
 from fewvos.errors import FewvosError
 from fewvos.formats import select_classes
 from fewvos.media.labels import values_in
-from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet, Labels
+from fewvos.records import MAX_CLASSES, MAX_OBJECTS, VOID, Example, ExampleSet, Labels, ObjectMap
 
 MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit
 
@@ -22,19 +22,17 @@ def kept(examples: ExampleSet) -> ExampleSet:
     if not 0 < len(classes) <= MAX_CLASSES or len(set(classes)) < len(classes):
         raise FewvosError(f"Give 1 to {MAX_CLASSES} classes, each with its own name, not {list(classes)}.")
     shrunk = tuple(_shrunk(_checked(example, len(classes))) for example in examples.examples)
-    return replace(examples, classes=classes, examples=shrunk)
+    examples = replace(examples, classes=classes, examples=shrunk)
+    if not taught_classes(examples):
+        names = " or ".join(classes)
+        raise FewvosError(f"No example has a labelled pixel of {names}; outline it in at least one of them.")
+    return examples
 
 
 def taught_classes(examples: ExampleSet) -> tuple[str, ...]:
     """The classes that have a labelled pixel."""
     shown = {label for example in examples.examples for label in values_in(example.labels)}
     return tuple(name for label, name in enumerate(examples.classes, 1) if label in shown)
-
-
-def check_taught(examples: ExampleSet) -> None:
-    if not taught_classes(examples):
-        names = " or ".join(examples.classes)
-        raise FewvosError(f"No example has a labelled pixel of {names}; outline it in at least one of them.")
 
 
 def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
@@ -46,24 +44,22 @@ def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
 
 
 def at_picture_size(examples: ExampleSet) -> ExampleSet:
-    return replace(examples, examples=tuple(replace(each, labels=_sized_labels(each)) for each in examples.examples))
-
-
-def _sized_labels(example: Example) -> Labels:
-    if example.labels.shape == example.image.shape[:2]:
-        return example.labels
-    size = example.image.shape[1], example.image.shape[0]
-    return np.asarray(cv2.resize(example.labels, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    return replace(examples, examples=tuple(map(_masks_at_picture_size, examples.examples)))
 
 
 def digest(examples: ExampleSet) -> str:
-    """A hash of all that can change a mask. The examples' file names cannot."""
+    """A hash of all that can change a mask. The names of files and groups cannot; which examples share a group can."""
     summary = hashlib.sha256(json.dumps(examples.classes).encode())
+    groups: dict[str, int] = {}
     for example in examples.examples:
         spoken = None if example.speaks_for is None else sorted(example.speaks_for)
         facts = [example.image.shape, example.labels.shape, spoken, example.video, example.frame]
+        if example.group is not None:
+            facts.append(groups.setdefault(example.group, len(groups)))
         for part in (json.dumps(facts).encode(), example.image.data, example.labels.data):
             summary.update(part)
+        if example.objects is not None:
+            summary.update(example.objects.data)
     return summary.hexdigest()
 
 
@@ -79,7 +75,20 @@ def _checked(example: Example, class_count: int) -> Example:
     spoken = example.speaks_for
     if spoken is not None:
         spoken = frozenset(int(label) for label in spoken if 0 < label <= class_count)
-    return replace(example, image=np.array(image, order="C"), labels=labels.astype(np.uint8, "C"), speaks_for=spoken)
+    labels = labels.astype(np.uint8, "C")
+    objects = None if example.objects is None else _checked_objects(np.asarray(example.objects), labels, name)
+    return replace(example, image=np.array(image, order="C"), labels=labels, speaks_for=spoken, objects=objects)
+
+
+def _checked_objects(objects: np.ndarray, labels: Labels, name: str) -> ObjectMap:
+    """Only a class's pixels belong to objects."""
+    if objects.shape != labels.shape or objects.dtype.kind not in "bui":
+        raise FewvosError(f"{name} has {objects.dtype} objects of shape {objects.shape}; give integers {labels.shape}.")
+    if objects.min() < 0 or objects.max() > MAX_OBJECTS:
+        raise FewvosError(
+            f"{name} numbers its objects from {objects.min()} to {objects.max()}; use 0 to {MAX_OBJECTS}."
+        )
+    return np.ascontiguousarray(objects * ((labels != 0) & (labels != VOID)), np.uint16)
 
 
 def _kept_size(labels: Labels) -> tuple[int, ...]:
@@ -91,4 +100,16 @@ def _shrunk(example: Example) -> Example:
     if (size := _kept_size(example.labels)) == example.image.shape[:2]:
         return example
     example = replace(example, image=resized(example.image, *size))
-    return replace(example, labels=_sized_labels(example)) if example.video is None else example
+    return _masks_at_picture_size(example) if example.video is None else example
+
+
+def _masks_at_picture_size(example: Example) -> Example:
+    height, width = example.image.shape[:2]
+    if example.labels.shape == (height, width):
+        return example
+
+    def sized(mask: np.ndarray) -> np.ndarray:
+        return cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+
+    objects = None if example.objects is None else sized(example.objects)
+    return replace(example, labels=sized(example.labels), objects=objects)

@@ -31,8 +31,6 @@ class Options(TypedDict, total=False):
 
 def chosen(earlier: Choice, options: Options) -> Choice:
     """Lay the options over an earlier choice. Another method takes over neither its weights nor its settings."""
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"There is no option {min(unknown)!r}; there are {', '.join(Options.__annotations__)}.")
     method, preset = options.get("method") or earlier.method, options.get("preset") or earlier.preset
     check_method(method)
     check_preset(preset)

@@ -1,12 +1,13 @@
 """Examples in, a prediction for each frame out."""
 
+import inspect
 import os
 from collections import defaultdict
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self
 
 import cv2
 import numpy as np
@@ -17,7 +18,7 @@ from fewvos.media.labels import renumbering
 from fewvos.media.masks import encode_labels, read_labels
 from fewvos.media.video import Video, open_video
 from fewvos.methods import create_method
-from fewvos.methods.protocol import Choice, Chunking, Method
+from fewvos.methods.protocol import Choice, Chunking, Method, OnProgress, Preset, ignore_progress
 from fewvos.methods.streaming import check_range, frames_needed, stream
 from fewvos.records import DEFAULT_THRESHOLD, Estimate, ExampleSet, Frame, Picture, Prediction
 from fewvos.results.corrections import corrected
@@ -48,34 +49,85 @@ class Segmenter:
         self.fitted, self.runtime, self._method = fitted, runtime, method
 
     @classmethod
-    def fit(cls, examples: Place | ExampleSet, **options: Unpack[Options]) -> Self:
-        """Learn the classes from an `ExampleSet`, or from a folder or file of examples in any format that is read."""
+    def fit(
+        cls,
+        examples: Place | ExampleSet,
+        *,
+        method: str | None = None,
+        preset: Preset | None = None,
+        weights: Place | None = None,
+        live: bool | None = None,
+        settings: Mapping[str, bool | int | float | str] | None = None,
+        classes: Sequence[str] | None = None,
+        device: str | None = None,
+        precision: str | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Self:
+        """Learn the classes of some labelled pictures.
+
+        An option that is None has its default or, for a `.fewvos` file, its saved value.
+
+        Args:
+            examples: An `ExampleSet`, a folder or file of examples in any format that is read, or a `.fewvos` file.
+            method: "fewvos", the engine and the default, or a published method such as "tti" or "danet".
+            preset: Speed against accuracy: "fast", "balanced" (the default) or "best".
+            weights: A published method's checkpoint, or a folder that holds the pretrained networks.
+            live: If true, no mask depends on a later frame.
+            settings: The method's own settings, by name.
+            classes: Use only these classes of the examples, numbered in this order.
+            device: "cpu", "cuda", "cuda:N" or "mps". The default is the fastest.
+            precision: "float32", "bfloat16" or "float16". The default is the fastest.
+            on_progress: Called with the share of the fit that is done, from 0 to 1. It may raise to stop the fit.
+
+        Raises:
+            FewvosError: If the examples cannot be read or show no class, or an option is not known.
+        """
+        options = Options(method=method, preset=preset, weights=weights, live=live, settings=settings)
+        options |= Options(classes=classes, device=device, precision=precision)
         if not isinstance(examples, ExampleSet) and is_fit_file(Path(examples)):
-            return cls.load(examples, **options)
+            return cls.load(examples, **options, on_progress=on_progress)
         choice = chosen(Choice(), options)
         if not isinstance(examples, ExampleSet):
             examples = _read(Path(examples), choice, options)
-        elif classes := options.get("classes"):
+        elif classes:
             examples = select_classes(examples, classes)
-        examples = prepare.kept(examples)
-        prepare.check_taught(examples)
-        return cls._fit(examples, choice, chosen_runtime(options))
+        return cls._fit(prepare.kept(examples), choice, chosen_runtime(options), on_progress=on_progress)
 
     @classmethod
-    def load(cls, path: Place, **options: Unpack[Options]) -> Self:
-        """Take up a saved fit. Under other options, or a method that has changed since, it is fitted again."""
+    def load(
+        cls,
+        path: Place,
+        *,
+        method: str | None = None,
+        preset: Preset | None = None,
+        weights: Place | None = None,
+        live: bool | None = None,
+        settings: Mapping[str, bool | int | float | str] | None = None,
+        classes: Sequence[str] | None = None,
+        device: str | None = None,
+        precision: str | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Self:
+        """Take up a fit that `save` wrote. The options are those of `fit`.
+
+        Under other options, or a method that has changed since, it is fitted again from the examples in the file.
+
+        Raises:
+            FewvosError: If the file is missing, damaged or from a later release.
+        """
+        options = Options(method=method, preset=preset, weights=weights, live=live, settings=settings)
+        options |= Options(device=device, precision=precision)
         stored = read_fit(Path(path))
         choice, runtime = chosen(stored.choice, options), chosen_runtime(options)
-        method = create_method(choice, runtime)
-        if (classes := options.get("classes")) and tuple(classes) != stored.classes:
-            examples = select_classes(stored.examples(), classes)
-            prepare.check_taught(examples)
-            return cls._fit(examples, choice, runtime, method)
+        created = create_method(choice, runtime)
+        if classes and tuple(classes) != stored.classes:
+            examples = prepare.kept(select_classes(stored.examples(), classes))
+            return cls._fit(examples, choice, runtime, created, on_progress)
         same_choice = (choice.method, choice.preset) == (stored.choice.method, stored.choice.preset)
-        if not same_choice or description_of(method) != stored.description:
-            return cls._fit(stored.examples(), choice, runtime, method)
-        method.restore(stored.state)
-        return cls(replace(stored, choice=choice), runtime, method)
+        if not same_choice or description_of(created) != stored.description:
+            return cls._fit(stored.examples(), choice, runtime, created, on_progress)
+        created.restore(stored.state)
+        return cls(replace(stored, choice=choice), runtime, created)
 
     def save(self, path: Place) -> None:
         write_fit(Path(path), self.fitted)
@@ -144,10 +196,19 @@ class Segmenter:
         return held_out_scores(self.examples, lambda rest: self._fit(rest, self.fitted.choice, self.runtime).segment)
 
     @classmethod
-    def _fit(cls, examples: ExampleSet, choice: Choice, runtime: "Runtime", method: Method[Any] | None = None) -> Self:
+    def _fit(
+        cls,
+        examples: ExampleSet,
+        choice: Choice,
+        runtime: "Runtime",
+        method: Method[Any] | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Self:
         method = method or create_method(choice, runtime)
         taught = prepare.taught_classes(examples)
-        method.fit(prepare.for_method(examples, taught))
+        progress = [on_progress] if "on_progress" in inspect.signature(method.fit).parameters else []
+        method.fit(prepare.for_method(examples, taught), *progress)
+        on_progress(1.0)
         fitted = Fit(
             choice=choice,
             description=description_of(method),
