@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,13 +24,15 @@ def replayed(network: Network, device: torch.device) -> Network:
     @lru_cache(maxsize=256)
     def recorded(*layouts: tuple[torch.Size, torch.dtype]) -> tuple[torch.cuda.CUDAGraph, list[Tensor], tuple]:
         slots = [torch.zeros(shape, dtype=dtype, device=device) for shape, dtype in layouts]
-        graph, (stream, pool) = torch.cuda.CUDAGraph(), _recording_room(device)
+        graph, (stream, pool) = torch.cuda.CUDAGraph(), _capture_resources(device)
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream), sdpa_kernel(_READY_KERNELS):
             network(*slots)  # libraries choose their kernels on a first call, which cannot be recorded
             graph.capture_begin(pool, capture_error_mode="thread_local")
-            outputs = network(*slots)
-            graph.capture_end()
+            try:
+                outputs = network(*slots)
+            finally:  # a stream that is left capturing fails every later call
+                graph.capture_end()
         torch.cuda.current_stream().wait_stream(stream)
         return graph, slots, outputs
 
@@ -45,5 +48,6 @@ def replayed(network: Network, device: torch.device) -> Network:
 
 
 @cache
-def _recording_room(device: torch.device) -> tuple[torch.cuda.Stream, "torch.cuda._POOL_HANDLE"]:
+def _capture_resources(device: torch.device) -> tuple[torch.cuda.Stream, Any]:
+    """The side stream and the memory pool that all graphs share."""
     return torch.cuda.Stream(device), torch.cuda.graph_pool_handle()

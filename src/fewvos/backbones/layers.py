@@ -2,52 +2,36 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from fewvos.backbones.kernels import Activation, has_amx, onednn_linear, onednn_pack, plain_linear, uses_onednn
 from fewvos.backbones.runtime import Runtime
 
 MEAN = (0.485, 0.456, 0.406)  # of ImageNet's pixels, which the backbones were standardised with
 DEVIATION = (0.229, 0.224, 0.225)
 
 
-def _on_onednn(device: torch.device) -> bool:
-    """PyTorch's own x86 products go through MKL or repack their weights at each call: up to half oneDNN's speed."""
-    return (
-        device.type == "cpu"
-        and torch.backends.mkldnn.is_available()
-        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    )
-
-
 def cpu_product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right.T` for matrices on the CPU."""
-    if _on_onednn(left.device):
-        return torch.ops.mkldnn._linear_pointwise(left, right, None, "none", [], "")
-    return left @ right.T
+    return onednn_linear(left, right) if uses_onednn(left.device, left.dtype) else left @ right.T
 
 
 class Dense:
     """A linear layer and its activation: [..., in] to [..., out]."""
 
-    def __init__(
-        self, weight: Tensor, bias: Tensor, runtime: Runtime, activation: Literal["none", "gelu", "relu"] = "none"
-    ) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, runtime: Runtime, activation: Activation = "none") -> None:
         self.weight = weight.flatten(1).to(runtime.device, runtime.dtype)
-        self.bias = bias.to(runtime.device, runtime.dtype)
+        self.bias = bias.to(runtime.device, runtime.dtype).contiguous()  # oneDNN ignores its strides
         self.activation = activation
-        if _on_onednn(runtime.device) and runtime.dtype != torch.float16:
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 512)
+        if uses_onednn(runtime.device, runtime.dtype):
+            self.weight = onednn_pack(self.weight)
 
     def __call__(self, x: Tensor) -> Tensor:
-        if self.weight.is_mkldnn:
-            exact = "none" if self.activation == "gelu" else ""
-            return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, self.activation, [], exact)
-        x = F.linear(x, self.weight, self.bias)
-        return x if self.activation == "none" else getattr(F, self.activation)(x)
+        linear = onednn_linear if self.weight.is_mkldnn else plain_linear
+        return linear(x, self.weight, self.bias, self.activation)
 
 
 class Norm:
@@ -81,7 +65,7 @@ class Weights:
     def affine(self, name: str) -> tuple[Tensor, Tensor]:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
-    def dense(self, name: str, activation: Literal["none", "gelu", "relu"] = "none") -> Dense:
+    def dense(self, name: str, activation: Activation = "none") -> Dense:
         return Dense(*self.affine(name), self.runtime, activation)
 
     def norm(self, name: str, eps: float = 1e-6) -> Norm:
@@ -92,7 +76,7 @@ class Weights:
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Attention: [B, M, heads, D], and [B, N, heads, D] twice, to [B, M, heads * D]."""
     query, key, value = (x.transpose(1, 2) for x in (query, key, value))
-    if not _on_onednn(query.device) or query.dtype == torch.float16 or torch.cpu._is_amx_tile_supported():
+    if not uses_onednn(query.device, query.dtype) or has_amx():
         mixed = F.scaled_dot_product_attention(query, key, value)
     else:
         mixed = _attend_unfused(query * query.shape[-1] ** -0.5, key, value)
