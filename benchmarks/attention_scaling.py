@@ -18,9 +18,9 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from fewvos.backbones.runtime import Runtime
-from fewvos.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
-from fewvos.networks.canvas import LETTERBOX, Canvas
-from fewvos.networks.convolutional import for_inference, network_input
+from fewvos.papers.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
+from fewvos.papers.networks.canvas import LETTERBOX, Canvas
+from fewvos.papers.networks.convolutional import for_inference, network_input
 
 COUNTS = (5, 10, 20, 30, 40)
 TIMED_SHOTS = (5, 20, 40)

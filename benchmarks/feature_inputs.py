@@ -17,8 +17,8 @@ from fewvos.media.images import write_picture
 from fewvos.media.mp4 import write_mp4
 from fewvos.media.video import open_video
 from fewvos.methods import method_class
-from fewvos.networks.canvas import LETTERBOX
-from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
+from fewvos.papers.networks.canvas import LETTERBOX
+from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
 
 DATA_SETS = ("coco", "cvat", "yolo", "labelme", "voc")
 TRAINED = ("danet", "fan", "pfenet", "pmms", "ppnet")

@@ -78,11 +78,11 @@ def files(given: Inputs) -> Times:
 
 
 def research(given: Inputs) -> Times:
-    from fewvos.evaluation.benchmark import Protocol
-    from fewvos.evaluation.runner import evaluate
-    from fewvos.training.data import open_training_data
-    from fewvos.training.recipes import choose_recipe
-    from fewvos.training.trainer import Machine, Trainer, training_runtime
+    from fewvos.papers.evaluation.benchmark import Protocol
+    from fewvos.papers.evaluation.runner import evaluate
+    from fewvos.papers.training.data import open_training_data
+    from fewvos.papers.training.recipes import choose_recipe
+    from fewvos.papers.training.trainer import Machine, Trainer, training_runtime
 
     data, protocol = next(given.data_set("coco").rglob("*.json")), Protocol(shots=given.shots, runs=1, tasks=4)
     yield "evaluate, 4 tasks", "Python", seconds(evaluate, data, {"engine": Choice()}, fresh(given), protocol)

@@ -22,12 +22,12 @@ from fewvos.media.video import open_video
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice
 from fewvos.methods.streaming import stream
-from fewvos.methods.tti.problem import Query, Support
-from fewvos.methods.tti.settings import TTISettings
-from fewvos.methods.tti.solver import solve
-from fewvos.networks.canvas import LETTERBOX
-from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
-from fewvos.networks.pspnet import PSPNet
+from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.tti.settings import TTISettings
+from fewvos.papers.methods.tti.solver import solve
+from fewvos.papers.networks.canvas import LETTERBOX
+from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
+from fewvos.papers.networks.pspnet import PSPNet
 
 NETWORKS = ("pspnet", "danet", "fan", "pfenet", "pmms", "ppnet")
 TRAINING_FREE = {"tti": {}, "repri": {}, "tti:resnet50": {"backbone": "resnet50"}}

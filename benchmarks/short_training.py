@@ -18,9 +18,9 @@ from fewvos.cli.options import parse_settings
 from fewvos.media.images import write_picture
 from fewvos.media.masks import read_labels, write_labels
 from fewvos.media.video import open_video
-from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
-from fewvos.training.objectives import create_objective
-from fewvos.training.recipes import choose_recipe
+from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
+from fewvos.papers.training.objectives import create_objective
+from fewvos.papers.training.recipes import choose_recipe
 
 EXTRA_VIDEOS = ("camel", "goat", "paragliding", "rhino", "soccerball", "surf")
 # COCO's names for all that any track asks for; a motorcyclist or bicyclist is a person and their machine.

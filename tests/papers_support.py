@@ -15,11 +15,11 @@ from fewvos.backbones.runtime import Runtime
 from fewvos.formats import rle
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
-from fewvos.networks.checkpoints import Checkpoint, save_checkpoint
-from fewvos.networks.resnet import STANDARD_STEM_WEIGHTS
+from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
+from fewvos.papers.networks.resnet import STANDARD_STEM_WEIGHTS
+from fewvos.papers.training.objectives import create_objective
+from fewvos.papers.training.recipes import choose_recipe
 from fewvos.records import Example, ExampleSet
-from fewvos.training.objectives import create_objective
-from fewvos.training.recipes import choose_recipe
 
 REFERENCE = Path(__file__).parent / "reference"  # what the authors' programs computed on fixed inputs
 EXACT = Runtime(torch.device("cpu"), torch.float32)

@@ -76,10 +76,10 @@ def evaluate(
     from rich.console import Console
 
     from fewvos.cli.counter import count_bar
-    from fewvos.evaluation import runner
-    from fewvos.evaluation.benchmark import Protocol
-    from fewvos.evaluation.tables import tables
     from fewvos.methods.protocol import Choice
+    from fewvos.papers.evaluation import runner
+    from fewvos.papers.evaluation.benchmark import Protocol
+    from fewvos.papers.evaluation.tables import tables
     from fewvos.runs.cluster import connect
 
     choices = {

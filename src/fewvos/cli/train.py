@@ -50,9 +50,9 @@ def train(
         raise FewvosError("Training needs Accelerate; add it with `pip install accelerate`.")
 
     from fewvos.cli.counter import count_bar
-    from fewvos.training.data import open_training_data
-    from fewvos.training.recipes import choose_recipe
-    from fewvos.training.trainer import Machine, Trainer, training_runtime
+    from fewvos.papers.training.data import open_training_data
+    from fewvos.papers.training.recipes import choose_recipe
+    from fewvos.papers.training.trainer import Machine, Trainer, training_runtime
 
     runtime = training_runtime(device, precision)
     if workers is None:

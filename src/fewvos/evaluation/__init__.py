@@ -1,1 +1,1 @@
-"""Scoring methods on the papers' benchmarks and on your own labelled data."""
+"""The public names of `fewvos evaluate`, which `fewvos.papers.evaluation` implements."""

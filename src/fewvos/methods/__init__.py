@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
 METHODS = {
     "fewvos": "engine:Engine",
-    "tti": "methods.tti:TTI",
-    "repri": "methods.tti:RePRI",
-    "naive-temporal": "methods.tti:NaiveTemporal",
-    "danet": "methods.danet:DANet",
-    "fan": "methods.danet:FAN",
-    "pfenet": "methods.pfenet:PFENet",
-    "pmms": "methods.pmms:PMMs",
-    "ppnet": "methods.ppnet:PPNet",
+    "tti": "papers.methods.tti:TTI",
+    "repri": "papers.methods.tti:RePRI",
+    "naive-temporal": "papers.methods.tti:NaiveTemporal",
+    "danet": "papers.methods.danet:DANet",
+    "fan": "papers.methods.danet:FAN",
+    "pfenet": "papers.methods.pfenet:PFENet",
+    "pmms": "papers.methods.pmms:PMMs",
+    "ppnet": "papers.methods.ppnet:PPNet",
 }
 
 

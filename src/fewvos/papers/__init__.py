@@ -1,0 +1,1 @@
+"""TTI, DANet and their baselines, with their networks, losses, training and benchmarks."""

@@ -1,0 +1,37 @@
+"""From a path to the data set that is there."""
+
+from pathlib import Path
+
+from fewvos.errors import FewvosError
+from fewvos.formats.documents import read_json
+from fewvos.papers.datasets.clips import MIN_PIXELS, Collection, first_existing
+from fewvos.papers.datasets.coco import YOUTUBE_VIS_FILES, read_coco, read_youtube_vis
+from fewvos.papers.datasets.davis import read_davis
+from fewvos.papers.datasets.pascal import find_pascal, read_pascal
+
+
+def open_collection(
+    path: Path,
+    *,
+    split: str | None = None,
+    lists: Path | None = None,
+    min_pixels: int = MIN_PIXELS,
+    training: bool = False,
+) -> Collection:
+    """Read YouTube-VIS, PASCAL, a COCO file or a DAVIS-style folder. `split` names one of the latter's lists."""
+    if not path.exists():
+        raise FewvosError(f"{path} does not exist. Check the path of the data set.")
+    if path.is_dir():
+        if find_pascal(path):
+            return read_pascal(path, "train" if training else "val", lists)
+        if (path / "Annotations").is_dir():
+            return read_davis(path, split)
+        files = [path / name for name in (*YOUTUBE_VIS_FILES, "instances.json")]
+        if (path / "train" / "JPEGImages").is_dir() or any(file.exists() for file in files):
+            return open_collection(first_existing("YouTube-VIS's training annotations", *files), min_pixels=min_pixels)
+    elif isinstance(document := read_json(path), dict):
+        return read_youtube_vis(path, document) if "videos" in document else read_coco(path, document, min_pixels)
+    raise FewvosError(
+        f"{path} is no data set that can be read here. Give YouTube-VIS (train/train.json), PASCAL VOC "
+        "(SegmentationClassAug/), a DAVIS-style folder (JPEGImages/ and Annotations/) or a COCO file."
+    )

@@ -1,0 +1,1 @@
+"""Scoring methods on the papers' benchmarks and on your own labelled data."""

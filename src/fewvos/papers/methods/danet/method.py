@@ -1,0 +1,46 @@
+"""DANet and FAN as methods. With online learning, each class has its own copy of the encoder's tuned stages."""
+
+import copy
+from collections.abc import Mapping
+
+from torch import Tensor
+
+from fewvos.papers.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
+from fewvos.papers.methods.danet.online import DANetSettings, tuned_weights
+from fewvos.papers.methods.episodic import EpisodicMethod
+from fewvos.papers.networks.convolutional import for_inference
+from fewvos.papers.networks.resnet import Maps, ResNet50
+
+
+class FAN(EpisodicMethod):
+    name, network_class, defaults = "fan", FullAttentionNetwork, DANetSettings()
+
+    @property
+    def shared_stages(self) -> int:
+        return self.settings.fixed_stages
+
+    def fit_class(self, maps: Maps, masks: Tensor) -> dict[str, Tensor]:
+        if not self.settings.online_learning:
+            return super().fit_class(maps, masks)
+        tuned = tuned_weights(self.trained, maps, masks, self.settings, self.runtime)
+        return super().fit_class(self._encoder_with(tuned)(maps), masks) | tuned
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        super().restore(state)
+        self._encoders = [self._encoder_with(tensors) for tensors in self._classes]
+
+    def segment_class(self, maps: Maps, number: int) -> Tensor:
+        return super().segment_class(self._encoders[number](maps), number)
+
+    def _encoder_with(self, tensors: Mapping[str, Tensor]) -> ResNet50:
+        tuned = {name.removeprefix("encoder."): tensors[name] for name in tensors if name.startswith("encoder.")}
+        if not tuned:
+            return self.network.encoder
+        encoder = copy.deepcopy(self.trained.encoder)
+        encoder.load_state_dict(tuned, strict=False)
+        return for_inference(encoder, self.runtime)
+
+
+class DANet(FAN):
+    name, network_class = "danet", DomainAgentNetwork
+    other_source = ", or follow the link to the authors' at https://github.com/scutpaul/DANet"

@@ -1,0 +1,205 @@
+"""The second protocol, for networks that are trained on episodes, and the method that runs any of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from fewvos.backbones.runtime import Runtime
+from fewvos.errors import FewvosError
+from fewvos.methods.protocol import Choice, Chunking
+from fewvos.metrics import region_similarity
+from fewvos.papers.losses import cross_entropy
+from fewvos.papers.methods.common import (
+    NEVER,
+    as_state,
+    by_class,
+    chosen_settings,
+    class_mask,
+    estimate_from,
+    is_labelled,
+    too_small,
+)
+from fewvos.papers.networks.canvas import Canvas
+from fewvos.papers.networks.checkpoints import digest, load_checkpoint
+from fewvos.papers.networks.convolutional import bilinear, for_inference, network_input
+from fewvos.papers.networks.resnet import Maps, ResNet50
+from fewvos.records import VOID, Estimate, ExampleSet, Frame, Picture
+
+Memory: TypeAlias = dict[str, Tensor]  # what a network keeps of a support set: a row for each episode
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """B episodes of K support pictures and T query frames. The encoder's earlier stages may be done already."""
+
+    support: Maps  # [B × K, C, h, w]
+    support_masks: Tensor  # [B, K, H, W]: 0, 1 or VOID
+    query: Maps  # [B × T, C, h, w]
+    query_masks: Tensor  # [B × T, H, W]
+    query_labels: Tensor  # [B × T, H, W], with every base class
+
+
+class EpisodicNetwork(nn.Module, ABC):
+    """Built as `TheNetwork(stem, base_classes)`. Its methods run whichever stages of the encoder `maps` lacks."""
+
+    encoder: ResNet50
+    reads: ClassVar[tuple[int, ...]]  # the stages whose maps it uses
+    frozen_stages: ClassVar[int]  # those that training leaves alone
+    frozen_norms: ClassVar[bool] = False  # whether it also leaves the other stages' batch norms alone
+    clip: ClassVar[int] = 1  # the frames that are segmented together
+    learns_background: ClassVar[bool] = False  # whether an example without the class teaches it anything
+
+    @abstractmethod
+    def memorise(self, maps: Maps, masks: Tensor) -> Memory:
+        """Reduce support maps [B × K, C, h, w] and masks [B, K, H, W] to all that `segment` needs of them."""
+
+    @abstractmethod
+    def segment(self, maps: Maps, memory: Memory) -> Tensor:
+        """Query maps [B × T, C, h, w] to foreground logits [B × T, 1, h', w']."""
+
+    def loss(self, episodes: Episodes, as_printed: bool = False) -> Tensor:
+        return cross_entropy(self(episodes), episodes.query_masks)
+
+    def forward(self, episodes: Episodes) -> Tensor:
+        """The query's logits at full size, [B × T, H, W]."""
+        logits = self.segment(episodes.query, self.memorise(episodes.support, episodes.support_masks))
+        return full_size(logits, episodes.query_masks.shape)
+
+    def encode(self, pictures: Tensor, depth: int) -> Maps:
+        """Run the first stages, and keep only the maps that are still needed."""
+        maps = self.encoder({0: pictures}, depth)
+        return {stage: maps[stage] for stage in maps if stage in self.reads or stage == depth}
+
+    def rate_factor(self, parameter: str) -> float:
+        """How many times the recipe's learning rate the parameter with that name gets."""
+        return 1.0
+
+
+def full_size(logits: Tensor, shape: Sequence[int]) -> Tensor:
+    """[N, 1, h, w] to float32 [N, H, W], the last two sides of `shape`."""
+    return bilinear(logits.float(), shape[-2:])[:, 0]
+
+
+def mean_region_similarity(logits: Tensor, masks: Tensor) -> float:
+    """The mean J of logits [N, H, W] against masks [N, H, W]."""
+    predicted, truth = ((logits > 0) & (masks != VOID)).cpu().numpy(), (masks == 1).cpu().numpy()
+    return fmean(map(region_similarity, predicted, truth))
+
+
+def log_odds(logits: Tensor) -> Tensor:
+    """Background and foreground logits [N, 2, h, w] to the one logit [N, 1, h, w] that says the same."""
+    return logits[:, 1:].float() - logits[:, :1].float()
+
+
+def mask_weights(masks: Tensor, size: Sequence[int]) -> Tensor:
+    """Boolean [B, K, H, W] to weights [B × K, 1, h, w]. An object that falls between the samples is taken by area."""
+    pixels = masks.flatten(0, 1)[:, None].float()
+    sampled = bilinear(pixels, size)
+    return torch.where(sampled.sum((1, 2, 3), keepdim=True) > 0, sampled, F.interpolate(pixels, size, mode="area"))
+
+
+def pooled(maps: Tensor, episodes: int) -> Tensor:
+    """[B × K, C, h, w] to the places of each episode, [B, K × h × w, C]."""
+    return maps.permute(0, 2, 3, 1).reshape(episodes, -1, maps.shape[1])
+
+
+def joined(frames: Sequence[Maps]) -> Maps:
+    return (
+        frames[0] if len(frames) == 1 else {stage: torch.cat([maps[stage] for maps in frames]) for stage in frames[0]}
+    )
+
+
+@dataclass(frozen=True)
+class EpisodicSettings:
+    size: str = "auto"  # the canvas: the checkpoint's, unless another is named
+
+
+@dataclass(frozen=True)
+class EncodedFrame:
+    maps: Maps
+    shape: tuple[int, ...]  # of the frame
+
+
+class EpisodicMethod:
+    """Runs a trained `network_class` on the examples of each class in turn."""
+
+    name: ClassVar[str]
+    network_class: ClassVar[type[EpisodicNetwork]]
+    defaults: ClassVar[Any] = EpisodicSettings()
+    other_source: ClassVar[str] = ""  # of weights
+    encodes_alone = True  # a frame's encoding depends on nothing but its picture
+
+    def __init__(self, choice: Choice, runtime: Runtime) -> None:
+        self.settings = chosen_settings(choice, self.defaults)
+        if not choice.weights:
+            raise FewvosError(
+                f"{self.name} needs trained weights: make them with `fewvos train {self.name}`{self.other_source}, "
+                "and pass --weights FILE."
+            )
+        checkpoint = load_checkpoint(Path(choice.weights), self.name)
+        self.trained = checkpoint.build(self.network_class)
+        self.network, self.runtime = for_inference(self.trained, runtime), runtime
+        self.canvas = Canvas.parse(checkpoint.size if self.settings.size == "auto" else self.settings.size)
+        self.chunking = Chunking(1 if choice.live else self.network.clip)
+        self.trained_classes = checkpoint.classes
+        self.description = asdict(self.settings) | {"weights": digest(checkpoint.tensors)} | asdict(self.canvas)
+        encoder = self.trained.encoder
+        stages = (self.shared_stages, self.network.reads, encoder.last_relu)
+        self.encoder_key = f"resnet50 {digest(encoder.state_dict())} {stages} {self.canvas}"
+        self._classes: list[dict[str, Tensor]] = []
+
+    @property
+    def shared_stages(self) -> int:
+        """The stages of the encoder that are the same for every class."""
+        return self.network.encoder.stages
+
+    def fit(self, examples: ExampleSet) -> None:
+        encoded = [self._maps(example.image) for example in examples.examples]
+        classes: list[dict[str, Tensor]] = [{} for _ in examples.classes]
+        for label, name in enumerate(examples.classes, 1):
+            if not is_labelled(examples, label):
+                continue
+            masks = np.stack([self.canvas.labels(class_mask(example, label)) for example in examples.examples])
+            if not (masks == 1).any():
+                raise too_small(name)
+            telling = (masks != VOID if self.network.learns_background else masks == 1).any((1, 2))
+            maps = joined([encoded[number] for number in telling.nonzero()[0]])
+            classes[label - 1] = self.fit_class(maps, torch.from_numpy(masks[telling]).to(self.runtime.device))
+        self.restore(as_state(classes))
+
+    def fit_class(self, maps: Maps, masks: Tensor) -> dict[str, Tensor]:
+        """What to keep of one class's examples: their maps [K, C, h, w] and masks [K, H, W]."""
+        return self.network.memorise(maps, masks[None])
+
+    def segment_class(self, maps: Maps, number: int) -> Tensor:
+        return self.network.segment(maps, self._classes[number])
+
+    def state(self) -> dict[str, Tensor]:
+        return as_state(self._classes)
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        self._classes = by_class({name: tensor.to(self.runtime.device) for name, tensor in state.items()})
+
+    def encode(self, frame: Frame) -> EncodedFrame:
+        return EncodedFrame(self._maps(frame.image), frame.image.shape)
+
+    def predict(self, window: Sequence[EncodedFrame], wanted: slice) -> Iterator[Estimate]:
+        maps, shape = joined([frame.maps for frame in window]), window[0].shape
+        rows, columns = self.canvas.box(*shape[:2])
+        logits = torch.full((len(window), len(self._classes), *self.canvas.shape), NEVER, device=self.runtime.device)
+        for number, fitted in enumerate(self._classes):
+            if fitted:
+                logits[:, number] = full_size(self.segment_class(maps, number), self.canvas.shape)
+        for frame in logits[wanted]:
+            yield estimate_from(frame[:, rows, columns], shape)
+
+    def _maps(self, picture: Picture) -> Maps:
+        return self.network.encode(network_input([self.canvas.picture(picture)], self.runtime), self.shared_stages)

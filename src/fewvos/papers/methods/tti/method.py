@@ -1,0 +1,116 @@
+"""TTI and its baselines as methods: examples become a pooled support, and each chunk of video is one problem."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from fewvos.backbones.runtime import Runtime
+from fewvos.methods.protocol import Choice, Chunking
+from fewvos.papers.methods.common import (
+    NEVER,
+    as_state,
+    by_class,
+    chosen_settings,
+    class_mask,
+    estimate_from,
+    is_labelled,
+    too_small,
+)
+from fewvos.papers.methods.tti.backbones import load_backbone
+from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.tti.settings import TTISettings
+from fewvos.papers.methods.tti.solver import solve
+from fewvos.records import Estimate, ExampleSet, Frame, Labels, Picture
+
+
+@dataclass(frozen=True)
+class EncodedFrame:
+    features: Tensor  # [h, w, C], unit length
+    shape: tuple[int, ...]  # of the frame
+
+
+class TTI:
+    defaults = TTISettings()
+    encodes_alone = True  # a frame's encoding depends on nothing but its picture
+
+    def __init__(self, choice: Choice, runtime: Runtime) -> None:
+        self.settings = chosen_settings(choice, self.defaults)
+        self.chunking = Chunking(1 if choice.live else self.settings.chunk or sys.maxsize)
+        self._backbone = load_backbone(self.settings, choice.weights, runtime)
+        self._device = runtime.device
+        self._dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype  # gradients would underflow
+        self._features = torch.empty(0)  # of all examples' places, [M, C]
+        self._classes: list[dict[str, Tensor]] = []
+        self.encoder_key = self.fit_key = f"tti: {self._backbone.name}"
+        self.trained_classes = self._backbone.trained_classes
+
+    @property
+    def description(self) -> Mapping[str, Any]:
+        return asdict(self.settings) | {"backbone": self._backbone.name}
+
+    def fit(self, examples: ExampleSet) -> None:
+        features = [self._unit_features(example.image) for example in examples.examples]
+        self._features = torch.cat([maps.flatten(0, 1) for maps in features])
+        grids = [tuple(maps.shape[:2]) for maps in features]
+        self._classes = [
+            self._label_places([class_mask(example, label) for example in examples.examples], grids, name)
+            if is_labelled(examples, label)
+            else {}
+            for label, name in enumerate(examples.classes, 1)
+        ]
+
+    def state(self) -> dict[str, Tensor]:
+        return as_state(self._classes) | {"features": self._features.cpu()}
+
+    def restore(self, state: Mapping[str, Tensor]) -> None:
+        placed = {name: tensor.to(self._device) for name, tensor in state.items()}
+        self._features = placed.pop("features").to(self._dtype)
+        self._classes = by_class(placed)
+
+    def encode(self, frame: Frame) -> EncodedFrame:
+        return EncodedFrame(self._unit_features(frame.image), frame.image.shape)
+
+    def predict(self, window: Sequence[EncodedFrame], wanted: slice) -> Iterator[Estimate]:
+        shape = window[0].shape
+        valid, (rows, columns) = self._backbone.layout(*shape[:2])
+        features = torch.stack([frame.features for frame in window])
+        query = Query(features, valid.to(self._device), self._backbone.align_corners)
+        logits = torch.stack([self._solve(found, query) for found in self._classes], 1)
+        for frame in logits[wanted]:
+            yield estimate_from(query.enlarge(frame)[:, rows, columns], shape)
+
+    def _unit_features(self, picture: Picture) -> Tensor:
+        return F.normalize(self._backbone.features(picture).float(), dim=-1).to(self._dtype)
+
+    def _label_places(self, masks: Sequence[Labels], grids: Sequence[tuple[int, ...]], name: str) -> dict[str, Tensor]:
+        for by_area in (False, True):  # a small object can fall between the pixels that the papers sample
+            shares = [self._backbone.shares(*pair, by_area).flatten(1) for pair in zip(masks, grids, strict=True)]
+            background, foreground = torch.cat(shares, 1)
+            if foreground.any():
+                places = (background + foreground).nonzero()[:, 0]
+                found = {
+                    "places": places,
+                    "foreground": (foreground / (background + foreground))[places],
+                    "shots": torch.tensor(sum(bool(share.any()) for share in shares)),
+                }
+                return {key: tensor.to(self._device) for key, tensor in found.items()}
+        raise too_small(name)
+
+    def _solve(self, found: Mapping[str, Tensor], query: Query) -> Tensor:
+        if not found:
+            return torch.full(query.features.shape[:2], NEVER, device=self._device)
+        support = Support(self._features[found["places"]], found["foreground"], int(found["shots"]))
+        return solve(support, query, self.settings)
+
+
+class RePRI(TTI):
+    defaults = TTISettings(global_term=False, local_term=False, keyframe=False)
+
+
+class NaiveTemporal(TTI):
+    defaults = TTISettings(global_term=False, local_term=False, keyframe=False, shared_weights=True)

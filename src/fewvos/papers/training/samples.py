@@ -1,0 +1,130 @@
+"""Training samples. Each depends only on the seed and its number, so resuming and sharing out change none of them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from fewvos.errors import FewvosError
+from fewvos.papers.datasets.clips import LabelledClip
+from fewvos.papers.datasets.tasks import Shots, draw_shots
+from fewvos.papers.networks.canvas import Canvas
+from fewvos.papers.training.augmentation import Pair, augmented, prepared
+from fewvos.papers.training.data import TrainingData
+from fewvos.papers.training.recipes import Recipe
+from fewvos.records import VOID
+
+# pictures [N, H, W, 3], labels [N, H, W] of the base classes, keys [N] that are equal where the encodings may be
+# shared, and, in an episode, the label that it is about
+Sample = dict[str, Tensor]
+KEPT_PIXELS = 50_000_000  # of prepared pictures in each worker: 200 MB, and all of a small data set
+
+
+class Samples(Dataset[Sample]):
+    def __init__(self, data: TrainingData, recipe: Recipe, *, validating: bool = False) -> None:
+        self.data, self.recipe, self.validating = data, recipe, validating
+        self.source = data.validation if validating else data.training
+        self.canvas = Canvas.parse(recipe.size)
+        self.style = "none" if validating else recipe.augmentation
+        self._numbers = {clip: number for number, clip in enumerate([*data.training.clips, *data.validation.clips])}
+        self._remember()
+
+    def __getstate__(self) -> dict[str, object]:  # for workers that are spawned, as on macOS and Windows
+        return {name: value for name, value in vars(self).items() if name != "_pair"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._remember()
+
+    def random(self, *purpose: object) -> Random:
+        return Random(f"{self.recipe.seed} {self.validating} {purpose}")
+
+    def group(self, shots: Shots, random: Random, *, warp_first: bool = False) -> Sample:
+        """Frames that are augmented together."""
+        mirror = self.style != "none" and random.random() < 0.5
+        pairs = [self._pair(*shot) for shot in shots]
+        pairs = augmented(pairs, self.style, self.canvas, random, mirror=mirror, warp_first=warp_first)
+        pictures, labels = (torch.from_numpy(np.stack(part)) for part in zip(*pairs, strict=True))
+        keys = torch.tensor([self._numbers[clip] << 32 | frame << 1 | mirror for clip, frame in shots])
+        return {"pictures": pictures, "labels": labels, "keys": keys}
+
+    def _remember(self) -> None:
+        kept = 0 if self.style == "crop" else KEPT_PIXELS // (self.canvas.height * self.canvas.width)
+        self._pair = lru_cache(kept)(self._read)
+
+    def _read(self, clip: LabelledClip, frame: int) -> Pair:
+        ignored = self.data.left_out if self.recipe.novel_pixels == "ignored" else ()
+        example = clip.example(frame, self.data.classes + ignored)
+        picture, labels = prepared(example.image, example.labels, self.style, self.canvas)
+        return picture, np.where(labels > len(self.data.classes), np.uint8(VOID), labels)
+
+
+class FrameSamples(Samples):
+    """For base training: some frames of one clip. For the contrastive loss, a neighbour of the first comes last."""
+
+    def __getitem__(self, number: int) -> Sample:
+        passes, place = divmod(number, len(self.source.clips))
+        clip = self.source.clips[_order(len(self.source.clips), f"{self.recipe.seed} {passes}")[place]]
+        random = self.random(number)
+        shown = sorted({frame for name, frames in clip.shown.items() if name in self.data.classes for frame in frames})
+        frames = shown[:: self.recipe.frame_gap]
+        chosen = (random.sample(frames, len(frames)) * self.recipe.frames)[: self.recipe.frames]
+        sample = self.group([(clip, frame) for frame in chosen], random)
+        if self.validating or not self.recipe.contrastive_weight:
+            return sample
+        first = frames.index(chosen[0])
+        neighbour = random.choice(frames[max(first - 1, 0) : first] + frames[first + 1 : first + 2] or frames)
+        return _joined(sample, self.group([(clip, neighbour)], random, warp_first=True))
+
+    @property
+    def available(self) -> int:
+        return len(self.source.clips)
+
+
+class EpisodeSamples(Samples):
+    """For meta-training: the support's pictures, then consecutive query frames. Every class is as likely."""
+
+    def __init__(self, data: TrainingData, recipe: Recipe, *, validating: bool = False) -> None:
+        super().__init__(data, recipe, validating=validating)
+        self.classes = [name for name in data.classes if self.source.showing[name] and self._has_support(name)]
+        if not (self.classes or validating):
+            raise FewvosError("No base class is shown in two photographs or frames, as an episode needs. Add data.")
+
+    def __getitem__(self, number: int) -> Sample:
+        random = self.random(number)
+        name = random.choice(self.classes)
+        support, query = self.draw(name, random)
+        sample = _joined(self.group(support, random), self.group(query, random))
+        return sample | {"label": torch.tensor(self.data.classes.index(name) + 1)}
+
+    def draw(self, name: str, random: Random) -> tuple[Shots, Shots]:
+        """The query's video is never in the support, unless it is the class's only one."""
+        clip, count = random.choice(self.source.showing[name]), self.recipe.frames
+        shown = clip.shown[name]
+        start = random.randrange(max(len(shown) - count, 0) + 1)
+        query = [(clip, shown[min(start + offset, len(shown) - 1)]) for offset in range(count)]
+        if others := [other for other in self.data.training.showing[name] if other is not clip]:
+            return draw_shots(random, others, name, self.recipe.shots), query
+        middle = query[count // 2][1]
+        distant = sorted(shown, key=lambda frame: -abs(frame - middle))[: max(len(shown) // 3, 1)]
+        return [(clip, frame) for frame in random.choices(distant, k=self.recipe.shots)], query
+
+    @property
+    def available(self) -> int:
+        return 4 * sum(len(self.source.showing[name]) for name in self.classes)  # each query with a few supports
+
+    def _has_support(self, name: str) -> bool:
+        return sum(len(clip.shown[name]) for clip in self.data.training.showing[name]) > (not self.validating)
+
+
+@lru_cache(2)
+def _order(count: int, seed: str) -> Sequence[int]:
+    return Random(seed).sample(range(count), count)
+
+
+def _joined(first: Sample, second: Sample) -> Sample:
+    return {name: torch.cat([first[name], second[name]]) for name in first}

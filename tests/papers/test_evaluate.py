@@ -1,0 +1,199 @@
+"""`fewvos evaluate` from end to end, on miniature data sets."""
+
+import json
+import re
+import runpy
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import papers_support as mini
+import pytest
+from support import SHARED, demo_examples, needs_shared, write_examples
+
+from fewvos.cli.app import run
+from fewvos.media.images import write_picture
+from fewvos.media.masks import write_labels
+from fewvos.methods.protocol import Choice
+from fewvos.papers.evaluation.benchmark import Protocol, open_benchmark
+from fewvos.papers.evaluation.runner import evaluate
+from fewvos.papers.methods.tti.backbones import PatchBackbone
+from fewvos.records import ExampleSet
+from fewvos.runs.cluster import connect
+
+DOCS = (Path(__file__).parents[2] / "docs" / "papers.md").read_text(encoding="utf-8").replace("\\\n", " ")
+TABLES = dict(re.findall(r"^# (\w+'s Table \d).*\nfewvos (evaluate .*)", DOCS, re.MULTILINE))
+SMALL = {"tokens": 40, "steps": 12}
+BOTH = {"repri": Choice("repri", settings=SMALL), "tti": Choice("tti", settings=SMALL)}
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    """The folders that the documented commands name."""
+    root = tmp_path_factory.mktemp("work")
+    mini.write_youtube_vis(root / "youtube-vis")
+    mini.write_pascal(root / "voc")
+    mini.write_vspw(root / "vspw", root / "lists")
+    for name in ("pspnet", "pspnet-cl", "pspnet-voc", "danet", "fan", "pfenet", "pmms", "ppnet"):
+        for fold in range(1, 5):
+            (root / "runs" / f"{name}-{fold}").mkdir(parents=True)
+            (root / "runs" / f"{name}-{fold}" / "best.safetensors").symlink_to(mini.untrained(name.partition("-")[0]))
+    return root
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The pictures that DINOv2 is run on."""
+    pictures, features = [], PatchBackbone.features
+    monkeypatch.setattr(PatchBackbone, "features", lambda self, x: (pictures.append(x), features(self, x))[1])
+    return pictures
+
+
+@pytest.mark.parametrize("table", [f"{paper}'s Table {number}" for paper in ("TTI", "DANet") for number in (1, 2, 3)])
+def test_the_documented_command_of_each_table(work, table, monkeypatch, capsys):
+    monkeypatch.chdir(work)
+    words = [
+        word.replace("online_learning=true", "online_learning=true,online_steps=1")
+        for word in shlex.split(TABLES[table])
+    ]
+    folds = {"TTI's Table 2": ["1", "2", "3", "4"], "DANet's Table 1": ["2", "3"]}.get(table, ["2"])
+    small = ["--size", "33x49", "--shots", "1", "--runs", "2", "--tasks", "5"]
+    if "--classes" in words:  # they lie in all four folds
+        folds = ["1", "2", "3", "4"]
+        small += ["--every", "5"]
+    assert run([*words, *small, "--folds", ",".join(folds)]) == 0
+    report = json.loads((work / words[words.index("--out") + 1] / "report.json").read_text())
+    assert len(report["methods"]) == words.count("--method")
+    printed = capsys.readouterr().out
+    for label, method in report["methods"].items():
+        assert list(method["groups"]) == folds and label in printed
+        for group in method["groups"].values():
+            assert {"J", "F", "mIoU"} <= group["figures"].keys()
+            assert all(len(f["runs"]) == 2 and 0 <= f["mean"] <= 100 for f in group["figures"].values())
+        assert all(settings.get("chunk", 0) == 0 for settings in method["settings"].values())
+    assert "not the published set" in printed
+
+
+def test_the_papers_protocols_score_at_the_networks_size(work):
+    letterboxed = open_benchmark(work / "youtube-vis", Protocol(shots=1, runs=1))
+    assert letterboxed.examples(letterboxed.tasks[0]).examples[0].image.shape == (241, 425, 3)
+    padded = open_benchmark(work / "voc", Protocol(shots=1, runs=1, tasks=2))
+    assert padded.kind == "pascal-5i" and padded.examples(padded.tasks[0]).examples[0].labels.shape == (312, 416)
+
+
+def test_frames_are_encoded_once_and_a_stopped_run_carries_on(tmp_path, encoded):
+    data, protocol = mini.write_episode_list(tmp_path / "data"), Protocol()
+    whole = evaluate(data, BOTH, tmp_path / "whole", protocol)
+    assert len(encoded) == 6 + 1  # for two episodes and two methods
+    assert whole["methods"]["tti"]["groups"]["absent"]["figures"]["false_alarms"]["mean"] == 100
+    assert whole["methods"]["tti"]["groups"]["there"]["figures"]["J"]["mean"] > 50
+
+    def stop(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(data, BOTH, tmp_path / "out", protocol, on_progress=stop)
+    score_log = tmp_path / "out" / "scores.jsonl"
+    score_log.write_bytes(score_log.read_bytes()[:-9])  # the third task's line is torn
+    progress = []
+    assert (
+        evaluate(data, BOTH, tmp_path / "out", protocol, on_progress=lambda *counts: progress.append(counts)) == whole
+    )
+    assert progress == [(3, 4), (4, 4)]
+
+    write_labels(data.parent / "truth" / "clip" / "00001.png", (~mini.labelled_frames(0)[1][1]).astype("uint8"))
+    assert evaluate(data, BOTH, tmp_path / "out", protocol) != whole
+
+
+@pytest.mark.parametrize(
+    ("write", "method"), [(mini.write_coco, "repri:tokens=40"), (mini.write_davis, "fewvos:preset=fast")]
+)
+def test_own_data_and_saved_episodes(tmp_path, capsys, write, method):
+    command = ["evaluate", str(write(tmp_path / "data")), "--method", method, "--json", "--runs", "1", "--every", "9"]
+    assert run([*command, "--out", str(tmp_path / "a"), "--shots", "2", "--tasks", "3"]) == 0
+    first = json.loads(capsys.readouterr().out)
+    assert first["tasks"] == 3 and first["methods"][method]["groups"]["all"]["figures"]["J"]["mean"] > 40
+    assert (
+        run(
+            [*command, "--out", str(tmp_path / "a"), "--seed", "1", "--episodes", str(tmp_path / "a" / "episodes.json")]
+        )
+        == 0
+    )
+    assert json.loads(capsys.readouterr().out)["methods"] == first["methods"]
+
+
+def test_ray_gives_the_same_report(tmp_path):
+    data, protocol = mini.write_davis(tmp_path / "data"), Protocol(runs=1)
+    with connect("local") as cluster:
+        spread = evaluate(data, BOTH, tmp_path / "spread", protocol, precision="float32", cluster=cluster)
+    plain = evaluate(data, BOTH, tmp_path / "plain", protocol, device="cpu", precision="float32")
+    for name in ("video0", "video1", "video2"):
+        first, second = (report["methods"]["tti"]["groups"]["all"]["classes"][name] for report in (spread, plain))
+        assert first["J"]["mean"] == pytest.approx(second["J"]["mean"], abs=0.01) and first["J"]["mean"] > 0
+
+
+def test_a_class_that_no_example_shows_is_never_predicted(tmp_path):
+    (man,) = demo_examples().examples
+    man = replace(man, labels=2 * man.labels)
+    write_examples(tmp_path / "examples/man", ExampleSet(("cat", "person"), (man,)))
+    for folder, write, pixels in (("videos", write_picture, man.image), ("truth", write_labels, man.labels)):
+        (tmp_path / folder / "car").mkdir(parents=True)
+        write(tmp_path / folder / "car/0.png", pixels)
+    (tmp_path / "episodes.json").write_text(json.dumps([{"examples": "man", "video": "car"}]))
+    report = evaluate(tmp_path, {"engine": Choice(preset="fast")}, tmp_path / "out")
+    classes = report["methods"]["engine"]["groups"]["all"]["classes"]
+    assert classes["person"]["J"]["mean"] > 80 and "J" not in classes["cat"]
+
+
+@needs_shared
+def test_an_episode_list_scores_as_the_benchmarks_scorer(tmp_path):
+    from fewvos import Segmenter
+
+    bench, settings = SHARED / "bench", {"tokens": 40, "steps": 3}
+    episode = {"track": "t", "examples": "person-one", "video": "rollerblade", "present": True}
+    for folder in ("examples", "videos", "truth"):
+        (tmp_path / folder).symlink_to(bench / folder)
+    (tmp_path / "episodes.json").write_text(json.dumps([episode]))
+    report = evaluate(tmp_path, {"repri": Choice("repri", settings=settings)}, tmp_path / "out")
+    segmenter = Segmenter.fit(bench / "examples" / "person-one", method="repri", settings=settings)
+    for frame in segmenter.segment(bench / "videos" / "rollerblade.mp4"):
+        write_labels(tmp_path / f"{frame.index:05}.png", frame.labels)
+    expected = runpy.run_path(str(bench / "score.py"))["score_episode"](bench, episode, tmp_path)["person"]
+    figures = report["methods"]["repri"]["groups"]["t"]["figures"]
+    assert {name: figures[name]["mean"] for name in "JF"} == pytest.approx(expected) and expected["J"] > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("nowhere", "does not exist"),
+        ("lists", "no data set"),
+        ("vspw", "--pascal FOLDER"),
+        ("vspw --pascal voc --lists runs", "0.txt is missing"),
+        ("youtube-vis", "too few for tasks of 5 shots"),
+        ("youtube-vis --shots 1 --classes yeti", "no class 'yeti'"),
+        ("youtube-vis --shots 1 --folds 0", "no fold '0'"),
+        ("youtube-vis --shots 1 --method danet", "fewvos train danet"),
+        ("youtube-vis --shots 1 --method danet --weights a-{fold}", "does not exist"),
+        ("youtube-vis --method tti --method tti", "same name"),
+        ("youtube-vis --method sam", "no method 'sam'"),
+    ],
+)
+def test_mistakes(work, monkeypatch, capsys, arguments, message):
+    monkeypatch.chdir(work)
+    assert run(["evaluate", *arguments.split(), "--out", "mistake"]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_weights_that_saw_the_test_classes_are_refused(work, tmp_path, capsys):
+    weights = mini.random_checkpoint("pmms", tmp_path / "a.safetensors", classes=("deer",))
+    command = ["evaluate", str(work / "youtube-vis"), "--shots", "1", "--method", "pmms", "--weights", str(weights)]
+    assert run([*command, "--out", str(tmp_path)]) == 1
+    assert "trained on 'deer', which fold 1 tests" in capsys.readouterr().err
+
+
+def test_the_users_own_episode_list_is_not_overwritten(tmp_path, capsys):
+    before = (path := mini.write_episode_list(tmp_path)).read_bytes()
+    assert run(["evaluate", str(path), "--out", str(tmp_path)]) == 1
+    assert "would be lost" in capsys.readouterr().err and path.read_bytes() == before
