@@ -52,5 +52,5 @@ def test_a_name_cannot_lead_out_of_the_folder(tmp_path, name):
 
 def test_notes_of_a_later_version_are_refused(tmp_path):
     folder.save_example(tmp_path, ["dog"], Example(PICTURE, DISC, "x"))
-    put(tmp_path / "examples.json", {"format": "fewvos-examples", "version": 2})
+    put(tmp_path / "examples.json", {"format": "fewvos-examples", "version": 3})
     assert "Upgrade" in refusal(read_examples, tmp_path)

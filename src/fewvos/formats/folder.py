@@ -1,6 +1,7 @@
-"""Editing the plain examples folder: images/, masks/, classes.txt and examples.json."""
+"""Editing the plain examples folder: images/, masks/, objects/, classes.txt and examples.json."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from fewvos.formats.examples import decode_entry
 from fewvos.formats.legend import read_names
 from fewvos.formats.notes import Note, read_notes, write_notes
 from fewvos.media.images import write_picture
-from fewvos.media.masks import write_labels
+from fewvos.media.masks import write_labels, write_objects
 from fewvos.media.paths import is_picture, listing
-from fewvos.records import Example, Labels
+from fewvos.records import Example, Labels, ObjectMap, Picture
 
 CLASSES_FILE = "classes.txt"
 
@@ -38,7 +39,7 @@ def write_classes(folder: Path, classes: Sequence[str]) -> None:
 def list_examples(folder: Path) -> dict[str, Note]:
     """Each example's name and note, without decoding anything."""
     notes = read_notes(folder)
-    return {image.stem: notes.get(image.stem, Note()) for image in _pictures(folder / "images")}
+    return {name: notes.get(name, Note()) for name in picture_files(folder)}
 
 
 def read_example(folder: Path, name: str) -> Example:
@@ -49,7 +50,7 @@ def read_example(folder: Path, name: str) -> Example:
     return decode_entry(entry, dataset.classes)
 
 
-def save_example(folder: Path, classes: Sequence[str], example: Example) -> str:
+def save_example(folder: Path, classes: Sequence[str], example: Example, *, model_labelled: bool = False) -> str:
     """Add an example, or replace the one of its name. Returns the name, which is made up if it has none."""
     if example.image.shape[:2] != example.labels.shape:
         raise FewvosError(f"The mask of {example.name!r} is not the size of its picture. Make them one size.")
@@ -61,17 +62,26 @@ def save_example(folder: Path, classes: Sequence[str], example: Example) -> str:
     name = example.name
     _check_name(name)
     write_classes(folder, classes)
-    image = folder / "images" / f"{name}.png"
-    older = [file for file in _pictures(image.parent) if file.stem == name]
-    with replacing(image) as draft:
-        write_picture(draft, example.image)
-        save_labels(folder, name, example.labels, Note(example.speaks_for, example.video, example.frame))
-    _remove_others(older, image)
+    note = Note(example.speaks_for, example.video, example.frame, example.group, model_labelled=model_labelled)
+    with saving_picture(folder, name, example.image):
+        save_labels(folder, name, example.labels, note, example.objects)
     return name
 
 
-def save_labels(folder: Path, name: str, labels: Labels, note: Note) -> None:
-    """Replace an example's mask and note, and leave its picture as it is."""
+@contextmanager
+def saving_picture(folder: Path, name: str, picture: Picture) -> Iterator[None]:
+    """The picture is put in place after the block, which saves its mask: without one the folder cannot be read."""
+    _check_name(name)
+    image = folder / "images" / f"{name}.png"
+    older = [file for file in _pictures(image.parent) if file.stem == name]
+    with replacing(image) as draft:
+        write_picture(draft, picture)
+        yield
+    _remove_others(older, image)
+
+
+def save_labels(folder: Path, name: str, labels: Labels, note: Note, objects: ObjectMap | None = None) -> None:
+    """Replace an example's mask, objects and note, and leave its picture as it is."""
     _check_name(name)
     # The note comes first: without it, a correction would be read as a plain example.
     write_notes(folder, read_notes(folder) | {name: note})
@@ -79,9 +89,24 @@ def save_labels(folder: Path, name: str, labels: Labels, note: Note) -> None:
     with replacing(mask) as draft:
         write_labels(draft, labels)
     _remove_others(older, mask)
+    if objects is None:
+        objects_file(folder, name).unlink(missing_ok=True)
+    else:
+        with replacing(objects_file(folder, name)) as draft:
+            write_objects(draft, objects)
+
+
+def objects_file(folder: Path, name: str) -> Path:
+    return folder / "objects" / f"{name}.png"
+
+
+def picture_files(folder: Path) -> dict[str, Path]:
+    """By the examples' names."""
+    return {image.stem: image for image in _pictures(folder / "images")}
 
 
 def remove_example(folder: Path, name: str) -> None:
+    objects_file(folder, name).unlink(missing_ok=True)
     for file in _masks_of(folder, name) + [file for file in _pictures(folder / "images") if file.stem == name]:
         file.unlink()
     notes = read_notes(folder)
