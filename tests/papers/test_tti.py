@@ -114,6 +114,15 @@ def test_chunks_and_the_checkpoints_canvas():
     assert create_method(Choice("tti", settings={"chunk": 0}), EXACT).chunking.length > 10**9
 
 
+@pytest.mark.parametrize(
+    ("settings", "pspnet", "recipe"),
+    [({}, False, "paper"), ({"recipe": "authors"}, False, "authors"), ({}, True, "authors")],
+)
+def test_the_default_recipe_suits_the_backbone(settings, pspnet, recipe):
+    choice = Choice("tti", weights=str(untrained("pspnet")) if pspnet else None, settings=settings)
+    assert create_method(choice, EXACT).description["recipe"] == recipe
+
+
 def test_a_small_object_is_kept_or_refused_but_never_lost():
     method = create_method(Choice("repri", settings={"backbone": "resnet50", "size": "33x41"}), EXACT)
     labels = np.zeros_like(MAN.labels)

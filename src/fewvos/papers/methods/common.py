@@ -1,7 +1,8 @@
 """What the published methods share. Each tells one class from the rest, so several classes are several problems."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -9,8 +10,10 @@ import torch
 from torch import Tensor
 
 from fewvos.errors import FewvosError
-from fewvos.methods.protocol import Choice, Settings
+from fewvos.methods.protocol import Choice, OnProgress, Settings
 from fewvos.records import VOID, Estimate, Example, ExampleSet, Labels
+
+Item = TypeVar("Item")
 
 RECIPES = ("authors", "paper")  # where they differ: what the authors' program does, or what their paper prints
 NEVER = -100.0  # the logit of a class that is named but has no labelled pixel
@@ -31,6 +34,13 @@ def require_at_least(settings: object, **least: float) -> None:
     for name, bound in least.items():
         if not bound <= getattr(settings, name) < float("inf"):
             raise FewvosError(f"The setting {name} cannot be {getattr(settings, name)}; make it {bound:g} or more.")
+
+
+def reporting(items: Sequence[Item], on_progress: OnProgress, start: float = 0, end: float = 1) -> Iterator[Item]:
+    """The items, with the progress going from `start` to `end` as each is done."""
+    for done, item in enumerate(items, 1):
+        yield item
+        on_progress(start + (end - start) * done / len(items))
 
 
 def class_mask(example: Example, label: int) -> Labels:

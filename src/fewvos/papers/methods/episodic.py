@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
-from fewvos.methods.protocol import Choice, Chunking
+from fewvos.methods.protocol import Choice, Chunking, OnProgress, ignore_progress
 from fewvos.metrics import region_similarity
 from fewvos.papers.losses import cross_entropy
 from fewvos.papers.methods.common import (
@@ -25,6 +25,7 @@ from fewvos.papers.methods.common import (
     class_mask,
     estimate_from,
     is_labelled,
+    reporting,
     too_small,
 )
 from fewvos.papers.networks.canvas import Canvas
@@ -161,10 +162,10 @@ class EpisodicMethod:
         """The stages of the encoder that are the same for every class."""
         return self.network.encoder.stages
 
-    def fit(self, examples: ExampleSet) -> None:
-        encoded = [self._maps(example.image) for example in examples.examples]
+    def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
+        encoded = [self._maps(example.image) for example in reporting(examples.examples, on_progress, end=0.5)]
         classes: list[dict[str, Tensor]] = [{} for _ in examples.classes]
-        for label, name in enumerate(examples.classes, 1):
+        for label, name in enumerate(reporting(examples.classes, on_progress, start=0.5), 1):
             if not is_labelled(examples, label):
                 continue
             masks = np.stack([self.canvas.labels(class_mask(example, label)) for example in examples.examples])

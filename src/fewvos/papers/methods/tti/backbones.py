@@ -24,6 +24,7 @@ from fewvos.records import VOID, Labels, Picture
 class Backbone(Protocol):
     name: str  # equal names give equal features
     align_corners: bool  # whether the corner features lie on the corner pixels, or half a cell inside
+    recipe: str  # the one that suits its features
     trained_classes: tuple[str, ...]
 
     def features(self, picture: Picture) -> Tensor:
@@ -39,7 +40,7 @@ class Backbone(Protocol):
 class PatchBackbone:
     """DINOv2, on the whole picture at its own aspect ratio."""
 
-    align_corners = False
+    align_corners, recipe = False, "paper"
     trained_classes: tuple[str, ...] = ()
 
     def __init__(self, settings: TTISettings, folder: str | None, runtime: Runtime) -> None:
@@ -61,7 +62,7 @@ class PatchBackbone:
 class CanvasBackbone:
     """PSPNet from a checkpoint, or an ImageNet ResNet-50, on the papers' canvas."""
 
-    align_corners = True
+    align_corners, recipe = True, "authors"
 
     def __init__(self, settings: TTISettings, weights: str | None, runtime: Runtime) -> None:
         self._runtime = runtime

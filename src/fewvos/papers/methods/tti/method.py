@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import torch
@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.backbones.runtime import Runtime
-from fewvos.methods.protocol import Choice, Chunking
+from fewvos.methods.protocol import Choice, Chunking, OnProgress, ignore_progress
 from fewvos.papers.methods.common import (
     NEVER,
     as_state,
@@ -19,6 +19,7 @@ from fewvos.papers.methods.common import (
     class_mask,
     estimate_from,
     is_labelled,
+    reporting,
     too_small,
 )
 from fewvos.papers.methods.tti.backbones import load_backbone
@@ -42,6 +43,8 @@ class TTI:
         self.settings = chosen_settings(choice, self.defaults)
         self.chunking = Chunking(1 if choice.live else self.settings.chunk or sys.maxsize)
         self._backbone = load_backbone(self.settings, choice.weights, runtime)
+        if self.settings.recipe == "auto":
+            self.settings = replace(self.settings, recipe=self._backbone.recipe)
         self._device = runtime.device
         self._dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype  # gradients would underflow
         self._features = torch.empty(0)  # of all examples' places, [M, C]
@@ -53,8 +56,8 @@ class TTI:
     def description(self) -> Mapping[str, Any]:
         return asdict(self.settings) | {"backbone": self._backbone.name}
 
-    def fit(self, examples: ExampleSet) -> None:
-        features = [self._unit_features(example.image) for example in examples.examples]
+    def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
+        features = [self._unit_features(example.image) for example in reporting(examples.examples, on_progress)]
         self._features = torch.cat([maps.flatten(0, 1) for maps in features])
         grids = [tuple(maps.shape[:2]) for maps in features]
         self._classes = [

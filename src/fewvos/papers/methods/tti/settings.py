@@ -10,7 +10,7 @@ BACKGROUND_FORMS = ("paper", "2021", "release")
 
 @dataclass(frozen=True)
 class TTISettings:
-    recipe: str = "authors"
+    recipe: str = "auto"  # "paper" on DINOv2, where it scores higher, and else "authors"
     global_term: bool = True
     local_term: bool = True
     keyframe: bool = True
@@ -32,7 +32,7 @@ class TTISettings:
     keyframe_margin: float = 0.2  # of the diagonal: pixels nearer to the key frame's mask are not called background
 
     def __post_init__(self) -> None:
-        require_among("recipe", self.recipe, RECIPES)
+        require_among("recipe", self.recipe, ("auto", *RECIPES))
         require_among("background", self.background, ("auto", *BACKGROUND_FORMS))
         require_among("backbone", self.backbone, BACKBONES)
         require_at_least(self, window=1, tokens=4, chunk=0, temperature=1, rate=0, steps=0, first_phase=0)
