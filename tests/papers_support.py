@@ -12,7 +12,7 @@ from PIL import Image
 from support import SHARED, demo_examples, scaled, write_examples, write_video
 
 from fewvos.backbones.runtime import Runtime
-from fewvos.formats import rle
+from fewvos.export.writers import rle
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
 from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint

@@ -15,7 +15,8 @@ from fewvos.cli.app import run
 from fewvos.media.images import write_picture
 from fewvos.media.masks import write_labels
 from fewvos.methods.protocol import Choice
-from fewvos.papers.evaluation.benchmark import Protocol, open_benchmark
+from fewvos.papers.evaluation.benchmark import PAPERS_SIZES, Protocol, open_benchmark
+from fewvos.papers.evaluation.published import ROWS
 from fewvos.papers.evaluation.runner import evaluate
 from fewvos.papers.methods.tti.backbones import PatchBackbone
 from fewvos.records import ExampleSet
@@ -71,7 +72,26 @@ def test_the_documented_command_of_each_table(work, table, monkeypatch, capsys):
             assert {"J", "F", "mIoU"} <= group["figures"].keys()
             assert all(len(f["runs"]) == 2 and 0 <= f["mean"] <= 100 for f in group["figures"].values())
         assert all(settings.get("chunk", 0) == 0 for settings in method["settings"].values())
-    assert "not the published set" in printed
+    assert "not the published set" in printed and "Table" not in printed and "\nmIoU: intersection" in printed
+
+
+def test_the_published_figure_stands_beside_a_run_of_the_papers_protocol(work, tmp_path, monkeypatch, capsys):
+    """The miniature set is passed off as the whole one, and its canvas as the papers'."""
+    data = mini.write_youtube_vis(tmp_path / "data", videos_a_class=6)
+    monkeypatch.setattr("fewvos.papers.datasets.coco.YOUTUBE_VIS_VIDEOS", 48)
+    monkeypatch.setitem(PAPERS_SIZES, "youtube-vis", "17x25")
+    command = ["evaluate", str(data), "--out", str(tmp_path / "out"), "--folds", "2", "--runs", "1"]
+    command += ["--method", f"repri:name=theirs,weights={mini.untrained('pspnet')}", "--method", "repri:tokens=4"]
+    assert run(command) == 0
+    (row,) = (line for line in capsys.readouterr().out.splitlines() if "Table" in line)
+    assert "theirs" in row and "mIoU 68.6 (TTI, Table 1)" in row
+    assert run([*command, "--every", "2"]) == 0 and "Table" not in capsys.readouterr().out
+
+
+def test_each_published_mean_is_that_of_its_folds():
+    for row in ROWS:
+        for *folds, mean in row.figures.values():
+            assert sum(folds) / 4 == pytest.approx(mean, abs=0.11), row
 
 
 def test_the_papers_protocols_score_at_the_networks_size(work):

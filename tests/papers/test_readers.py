@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from random import Random
 
 import numpy as np
 import papers_support as mini
@@ -196,3 +197,12 @@ def test_an_episode_list_needs_a_mask_for_each_frame(tmp_path):
     (tmp_path / "truth" / "clip" / "00002.png").unlink()
     with pytest.raises(FewvosError, match="5 masks for 6 frames"):
         read_episode_list(path, json.loads(path.read_text()))
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(videos=st.integers(1, 4), count=st.integers(1, 25), seed=st.integers())
+def test_no_frame_is_drawn_twice(youtube, videos, count, seed):
+    shots = tasks.draw_shots(Random(seed), youtube.showing["deer"][:videos], "deer", count)
+    assert len(shots) == len(set(shots)) == min(count, 5 * videos)
+    turns = Counter(clip for clip, _ in shots).values()
+    assert len(turns) == min(count, videos) and max(turns) - min(turns) <= 1

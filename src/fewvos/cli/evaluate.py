@@ -79,7 +79,7 @@ def evaluate(
     from fewvos.methods.protocol import Choice
     from fewvos.papers.evaluation import runner
     from fewvos.papers.evaluation.benchmark import Protocol
-    from fewvos.papers.evaluation.tables import tables
+    from fewvos.papers.evaluation.tables import legend, tables
     from fewvos.runs.cluster import connect
 
     choices = {
@@ -111,7 +111,7 @@ def evaluate(
         return
     for table in tables(report, by_class=by_class):
         Console(width=250).print(table)
-    for line in (*report["notes"], f"Each class's figures are in {out / 'report.json'}."):
+    for line in (*legend(report), *report["notes"], f"Each class's figures are in {out / 'report.json'}."):
         print(printable(line))
 
 

@@ -1,6 +1,7 @@
 """Few-shot tasks: drawn from a seed by each benchmark's rule, and saved, so that every method meets the same ones."""
 
 import json
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import cycle, islice
@@ -48,9 +49,15 @@ class Draw:
 
 
 def draw_shots(random: Random, clips: Sequence[LabelledClip], name: str, count: int) -> Shots:
-    """A frame of the class from each of `count` clips. If there are fewer clips, they take turns."""
-    turns = islice(cycle(random.sample(clips, min(count, len(clips)))), count)
-    return [(clip, random.choice(clip.shown[name])) for clip in turns]
+    """Up to `count` different frames of the class: one from each clip, and then more from each in turn."""
+    unused = deque((clip, list(clip.shown[name])) for clip in random.sample(clips, min(count, len(clips))))
+    shots: list[tuple[LabelledClip, int]] = []
+    while unused and len(shots) < count:
+        clip, frames = unused.popleft()
+        shots.append((clip, frames.pop(random.randrange(len(frames)))))
+        if frames:
+            unused.append((clip, frames))
+    return shots
 
 
 def youtube_vis_tasks(data: Collection, draw: Draw) -> Iterator[Task]:

@@ -59,6 +59,7 @@ class Benchmark:
     clips: Mapping[str, LabelledClip]
     notes: Sequence[str] = ()
     size: str | None = None  # the canvas on which it is scored; None is each frame's own size
+    as_published: bool = False  # whether the data and the tasks are such that the papers' figures apply
     _stamps: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -119,7 +120,9 @@ def open_benchmark(path: Path, protocol: Protocol) -> Benchmark:
         raise FewvosError(f"{path} gives no task. It needs a class that is outlined in at least two frames.")
     if size := protocol.size or PAPERS_SIZES.get(benchmark.kind):
         Canvas.parse(size)
-    return replace(benchmark, tasks=tasks, size=size)
+    unchanged = (protocol.every, protocol.tasks, size) == (1, Protocol.tasks, PAPERS_SIZES.get(benchmark.kind))
+    whole = not (benchmark.notes or protocol.classes or protocol.episodes)
+    return replace(benchmark, tasks=tasks, size=size, as_published=benchmark.is_published and unchanged and whole)
 
 
 def _drawn(path: Path, data: Collection, protocol: Protocol) -> Benchmark:
@@ -138,6 +141,11 @@ def _drawn(path: Path, data: Collection, protocol: Protocol) -> Benchmark:
         notes.append(f"No task was drawn for these classes, which too few pictures show: {', '.join(unmet)}.")
     if data.kind == "davis" and any(task.query in dict(task.support) for task in tasks):
         notes.append("A class with only one video takes its first frame there as the one example.")
+    if short := [task for task in tasks if len(task.support) < draws[0].shots and task.query not in dict(task.support)]:
+        notes.append(
+            f"{len(short):,} of {len(tasks):,} tasks have fewer than {draws[0].shots} examples, "
+            "since no more are labelled outside what they score."
+        )
     return Benchmark(data.kind, path, tasks, _by_name(data.clips), notes)
 
 

@@ -15,6 +15,7 @@ from fewvos.methods.protocol import Choice
 from fewvos.papers.datasets.tasks import Task, save_tasks
 from fewvos.papers.evaluation.benchmark import Protocol, open_benchmark
 from fewvos.papers.evaluation.evaluator import FOLD, Evaluator, Trial
+from fewvos.papers.evaluation.published import GROUPS, published_figures
 from fewvos.papers.evaluation.remote import RemoteEvaluator
 from fewvos.papers.evaluation.report import grouped, summarise
 from fewvos.papers.evaluation.score_log import ScoreLog, key_of
@@ -80,9 +81,18 @@ def evaluate(
             for label, own in grouped(trials, lambda trial: trial.label).items()
         },
     }
+    if benchmark.as_published:
+        _add_published(report, shots=len(benchmark.tasks[0].support))
     with replacing(out / "report.json") as draft:
         draft.write_text(json.dumps(report, indent=1) + "\n")
     return report
+
+
+def _add_published(report: dict[str, Any], shots: int) -> None:
+    for method in report["methods"].values():
+        settings = next(iter(method["settings"].values()))
+        groups = GROUPS if len(method["groups"]) == len(GROUPS) - 1 else method["groups"]
+        method["published"] = {name: published_figures(report["benchmark"], shots, settings, name) for name in groups}
 
 
 def _open_folder(out: Path, tasks: Sequence[Task]) -> ScoreLog:

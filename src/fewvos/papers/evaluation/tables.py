@@ -1,11 +1,22 @@
 """A report as tables for the terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
+
+MEANINGS = {
+    "J": "a frame's overlap with the truth (intersection over union), averaged over frames.",
+    "F": "how well the outline follows the true one.",
+    "mIoU": "intersection over union of all a class's pixels together, so large objects count for more.",
+    "VC_tti": "steadiness: of the pixels that stay the class for some frames, the share marked throughout.",
+    "VC_vspw": "steadiness: of the pixels whose truth stays the same, the share whose prediction does too.",
+    "false_alarms": "the frames that are marked in videos without the class. Lower is better.",
+}
 
 
 def tables(report: Mapping[str, Any], *, by_class: bool) -> Iterator[Table]:
@@ -25,18 +36,44 @@ def tables(report: Mapping[str, Any], *, by_class: bool) -> Iterator[Table]:
         for label in methods
     ]
     summary += [(("mean", label), methods[label]["mean"]) for label in methods if methods[label]["mean"]]
-    yield _table(("group", "method"), summary)
+    published = [_published(methods[label].get("published", {}).get(group, ())) for (group, label), _ in summary]
+    yield _table(("group", "method"), summary, published)
 
 
-def _table(headings: Sequence[str], rows: Sequence[tuple[Sequence[str], Mapping[str, Any]]]) -> Table:
-    metrics = sorted(dict.fromkeys(metric for _, figures in rows for metric in figures), key="false_alarms".__eq__)
+def legend(report: Mapping[str, Any]) -> list[str]:
+    """A line for each column of the tables, and one for what a cell holds."""
+    groups = [group for method in report["methods"].values() for group in method["groups"].values()]
+    metrics = _metrics(group["figures"] for group in groups)
+    lines = [f"{metric}: {MEANINGS[re.sub(r'[0-9]', '', metric)]}" for metric in metrics]
+    spread = f", as the mean ± standard deviation of {report['runs']} runs" if report["runs"] > 1 else ""
+    return [*lines, f"All are percentages, averaged over classes{spread}."]
+
+
+def _metrics(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    return sorted(dict.fromkeys(metric for figures in rows for metric in figures), key="false_alarms".__eq__)
+
+
+def _table(
+    headings: Sequence[str], rows: Sequence[tuple[Sequence[str], Mapping[str, Any]]], published: Sequence[str] = ()
+) -> Table:
+    metrics = _metrics(figures for _, figures in rows)
     table = Table(*headings, box=box.MARKDOWN)
     for metric in metrics:
         table.add_column(metric, justify="right")
-    for names, figures in rows:
+    if any(published):
+        table.add_column("published")
+    for (names, figures), printed in zip_longest(rows, published):
         printable = (name if name.isprintable() else ascii(name) for name in names)
-        table.add_row(*map(Text, printable), *(_cell(figures.get(metric)) for metric in metrics))
+        cells = [_cell(figures.get(metric)) for metric in metrics]
+        table.add_row(*map(Text, printable), *cells, *([printed] if printed else []))
     return table
+
+
+def _published(rows: Sequence[Mapping[str, Any]]) -> str:
+    return "; ".join(
+        ", ".join(f"{metric} {value}" for metric, value in row["figures"].items()) + f" ({row['source']})"
+        for row in rows
+    )
 
 
 def _cell(figure: Mapping[str, Any] | None) -> str:

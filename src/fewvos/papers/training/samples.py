@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import cycle, islice
 from random import Random
 
 import numpy as np
@@ -108,7 +109,7 @@ class EpisodeSamples(Samples):
         start = random.randrange(max(len(shown) - count, 0) + 1)
         query = [(clip, shown[min(start + offset, len(shown) - 1)]) for offset in range(count)]
         if others := [other for other in self.data.training.showing[name] if other is not clip]:
-            return draw_shots(random, others, name, self.recipe.shots), query
+            return self._filled(draw_shots(random, others, name, self.recipe.shots)), query
         middle = query[count // 2][1]
         distant = sorted(shown, key=lambda frame: -abs(frame - middle))[: max(len(shown) // 3, 1)]
         return [(clip, frame) for frame in random.choices(distant, k=self.recipe.shots)], query
@@ -116,6 +117,10 @@ class EpisodeSamples(Samples):
     @property
     def available(self) -> int:
         return 4 * sum(len(self.source.showing[name]) for name in self.classes)  # each query with a few supports
+
+    def _filled(self, shots: Shots) -> Shots:
+        """The episodes of a batch must be of one size, so too few frames are repeated."""
+        return list(islice(cycle(shots), self.recipe.shots))
 
     def _has_support(self, name: str) -> bool:
         return sum(len(clip.shown[name]) for clip in self.data.training.showing[name]) > (not self.validating)
