@@ -128,7 +128,7 @@ def test_check_singles_out_the_bad_label(simple_method, colour_examples):
     simple_method.clear()
     scores = Segmenter.fit(replace(colour_examples, examples=(bad, black, *[good] * 18))).check()
     assert scores == [0, 1, *[1] * 18]
-    assert len(simple_method) == 1 + 4
+    assert len(simple_method) == 1 + 3
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """One class's masks against the truth, as sums that add up over frames and videos."""
 
-from collections import deque
-from dataclasses import dataclass
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +25,12 @@ class Sums:
     true_area: int = 0
     absent_frames: int = 0  # whose truth lacks the class
     alarms: int = 0  # of those, the ones in which it is marked
+    counted_frames: int = 0  # whose objects were compared
+    count_error: int = 0
+    objects: int = 0  # the true and the predicted ones together
+    matches: int = 0
+    tracked_objects: int = 0  # the same, in frames whose truth has tracks
+    identity_matches: int = 0
     tti_windows: int = 0
     tti_consistency: float = 0
     vspw_windows: int = 0
@@ -56,7 +63,22 @@ def score_frame(predicted: Mask, truth: Mask, *, alone: bool) -> Sums:
 
 def alarms_only(sums: Sums) -> Sums:
     """What counts in a video that shows none of the classes. Its empty masks would otherwise raise J."""
-    return Sums(predicted_area=sums.predicted_area, absent_frames=sums.absent_frames, alarms=sums.alarms)
+    return replace(sums, frames=0, j=0, f=0, dice=0, empty_frames=0, union=0)
+
+
+def in_video(frames: Sequence[Mapping[str, Sums]]) -> list[dict[str, Sums]]:
+    """Each frame's sums by class, as they count in their video: see `alarms_only`."""
+    present = any(sums.true_area for frame in frames for sums in frame.values())
+    return [{name: sums if present else alarms_only(sums) for name, sums in frame.items()} for frame in frames]
+
+
+def total(frames: Iterable[Mapping[str, Sums]]) -> dict[str, Sums]:
+    """Add sums up by class."""
+    totals: dict[str, Sums] = defaultdict(Sums)
+    for frame in frames:
+        for name, sums in frame.items():
+            totals[name] += sums
+    return dict(totals)
 
 
 class Scorer:

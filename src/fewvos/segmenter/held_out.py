@@ -1,40 +1,128 @@
-"""Predicting each example from the others, which shows a bad label before a long run does."""
+"""A fit's accuracy, estimated by grouped cross-validation on its own examples."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import TypeAlias
 
-import numpy as np
-
-from fewvos.metrics import region_similarity
-from fewvos.records import VOID, Example, ExampleSet, Labels, Picture, Prediction
+from fewvos.methods.protocol import OnProgress, ignore_progress
+from fewvos.records import Example, ExampleSet, Labels, Picture
+from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, figure, mean_over_classes
+from fewvos.scoring.scorer import class_masks, in_video, score_frame, total
 from fewvos.segmenter.examples import at_picture_size, taught_classes
+from fewvos.segmenter.folds import related_groups, shown_labels, split_into_folds
 
-_MOST_ALONE = 8  # more examples are left out in groups, so that the time stays linear in their number
-_GROUPS = 4
+Predict: TypeAlias = Callable[[Picture], Labels]
+Refit: TypeAlias = Callable[[ExampleSet, OnProgress], Predict]
 
-Segment = Callable[[list[Picture]], Iterator[Prediction]]
+FOLDS = 3  # each costs a fit
+UNSEEN_ERROR = 0.03  # J: new footage differs from all the examples in ways that they cannot show
+LEARNING_EXPONENT = 0.3  # the gap between J on fitted and on new pictures shrinks with this power of their number
+_FITTED_SAMPLE = 3  # examples of each fold's own fit that it is scored on
 
 
-def held_out_scores(examples: ExampleSet, fit: Callable[[ExampleSet], Segment]) -> list[float | None]:
-    scores: list[float | None] = [None] * len(examples.examples)
-    numbered = list(enumerate(at_picture_size(examples).examples))
-    groups = len(numbered) if len(numbered) <= _MOST_ALONE else _GROUPS
-    for group in range(groups):
-        rest = ExampleSet(examples.classes, tuple(each for number, each in numbered if number % groups != group))
+@dataclass(frozen=True)
+class Accuracy:
+    """What to expect on footage like the examples. Every J is in 0..1."""
+
+    scores: list[float | None]  # of each example while it was left out; None where the others lack its class
+    j: float | None = None  # the mean over groups, then over classes; None if no example could be tested
+    interval: tuple[float, float] | None = None  # at 95%
+    by_class: Mapping[str, float] = field(default_factory=dict)
+    forecast: Mapping[int, float] = field(default_factory=dict)  # the likely J by the number of examples
+    groups: int = 0  # of related examples, which were left out whole
+    independent: bool = True  # false if related examples had to be tested against each other
+
+    def describe(self) -> list[str]:
+        """The estimate and its caveats, in sentences."""
+        if self.j is None:
+            return ["Accuracy cannot be estimated until a class is labelled in two pictures."]
+        interval = self.interval and f" ({CONFIDENCE:.0%} interval {' to '.join(map(_points, self.interval))})"
+        lines = [f"Expected J on footage like the examples: {_points(self.j)}{interval or ''}."]
+        if len(self.by_class) > 1:
+            lines.append(f"By class: {', '.join(f'{name} {_points(j)}' for name, j in self.by_class.items())}.")
+        if not self.independent:
+            lines.append("The examples come from too few videos or scenes to test on a new one, where J may be lower.")
+        if gains := [f"{_points(j)} with {count}" for count, j in self.forecast.items() if j - self.j >= 0.01]:
+            lines.append(f"More examples, from other scenes, would likely raise it to about {' and '.join(gains)}.")
+        else:
+            lines.append("More examples like these are unlikely to raise it.")
+        return lines
+
+
+def estimate_accuracy(examples: ExampleSet, refit: Refit, on_progress: OnProgress = ignore_progress) -> Accuracy:
+    """Predict each fold of the examples from the others."""
+    sized = at_picture_size(examples).examples
+    groups, independent = related_groups(sized)
+    folds = split_into_folds(sized, groups, FOLDS)
+    held_out: dict[int, ByClass] = {}
+    fitted: list[ByClass] = []
+    for number, fold in enumerate(folds):
+        places = {place for group in fold for place in group}
+        rest = replace(examples, examples=tuple(each for place, each in enumerate(sized) if place not in places))
         if taught := taught_classes(rest):
-            segment, known = fit(rest), {examples.classes.index(name) + 1 for name in taught}
-            for number, example in numbered[group::groups]:
-                scores[number] = _score(next(segment([example.image])).labels, example, known)
-    return scores
+            predict = refit(rest, _part_of(on_progress, number, len(folds)))
+            held_out |= {place: _compare(predict, sized[place], examples.classes, taught) for place in places}
+            shown = [example for example in rest.examples if shown_labels(example)]
+            sample = shown[:: -(-len(shown) // _FITTED_SAMPLE)]
+            fitted += [_compare(predict, example, examples.classes, taught) for example in sample]
+    on_progress(1.0)
+
+    scores = [_example_score(held_out.get(place, {}), each) for place, each in enumerate(sized)]
+    tested = [total(in_video([held_out[place] for place in group if scores[place] is not None])) for group in groups]
+    if not (estimate := figure(METRICS["J"], tested, tested, unseen_error=UNSEEN_ERROR)):
+        return Accuracy(scores)
+    by_class = {name: _mean_j(tested, name) for name in examples.classes}
+    ceiling = mean_over_classes(METRICS["J"], fitted) or 0.0
+    return Accuracy(
+        scores,
+        *estimate,
+        by_class={name: j for name, j in by_class.items() if j is not None},
+        forecast={times * len(sized): _learning_curve(estimate.value, ceiling, times) for times in (2, 5)},
+        groups=len(groups),
+        independent=independent,
+    )
 
 
-def _score(predicted: Labels, example: Example, known: set[int]) -> float | None:
+def _learning_curve(j: float, ceiling: float, times: float) -> float:
+    """J with `times` as many examples. What a fit gets wrong on its own examples (`ceiling`), more will not mend."""
+    return j + max(ceiling - j, 0) * (1 - times**-LEARNING_EXPONENT)
+
+
+def _compare(predict: Predict, example: Example, classes: Sequence[str], taught: Collection[str]) -> ByClass:
+    """For the classes that the fit knows and the example speaks for."""
+    predicted = predict(example.image)
+    return {
+        name: score_frame(*class_masks(predicted, example.labels, label), alone=len(classes) == 1)
+        for label, name in enumerate(classes, 1)
+        if name in taught and (example.speaks_for is None or label in example.speaks_for)
+    }
+
+
+def _example_score(by_class: ByClass, example: Example) -> float | None:
     """The mean J over the classes that it shows. A negative example scores 1 if nothing is marked on it, else 0."""
-    judged = known if example.speaks_for is None else known & example.speaks_for
-    counts = example.labels != VOID
-    shown = [label for label in judged if (example.labels == label).any()]
-    if shown:
-        return fmean(region_similarity((predicted == label) & counts, example.labels == label) for label in shown)
-    if not judged or example.labels[counts].any():
+    if shown := [sums.j for sums in by_class.values() if sums.true_area]:
+        return fmean(shown)
+    if not by_class or shown_labels(example):
         return None
-    return float(not np.isin(predicted[counts], list(judged)).any())
+    return float(not any(sums.predicted_area for sums in by_class.values()))
+
+
+def _mean_j(groups: Sequence[ByClass], name: str) -> float | None:
+    return mean_over_classes(METRICS["J"], ({name: group[name]} for group in groups if name in group))
+
+
+def _part_of(on_progress: OnProgress, number: int, count: int) -> OnProgress:
+    return lambda share: on_progress((number + share) / count)
+
+
+def _points(j: float) -> str:
+    return f"{100 * j:.0f}"
+
+
+def held_out_scores(examples: ExampleSet, fit: Callable[[ExampleSet], Callable]) -> list[float | None]:
+    def refit(rest: ExampleSet, on_progress: OnProgress) -> Predict:
+        segment = fit(rest)
+        return lambda picture: next(segment([picture])).labels
+
+    return estimate_accuracy(examples, refit).scores
