@@ -1,4 +1,4 @@
-"""A mask as its spans of pixels in row order, (start, length, start, length, ...), as the page and its notes hold it."""
+"""A mask as its spans of pixels in row order: (start, length, start, length, ...)."""
 
 from typing import TypeAlias
 
