@@ -11,6 +11,7 @@ from formats_support import encode, moving, put, refusal
 from support import SHARED, needs_shared
 
 from fewvos.errors import FewvosError
+from fewvos.media.source import Metadata
 from fewvos.media.timeline import read_timeline
 from fewvos.media.video import open_video
 
@@ -213,3 +214,84 @@ def test_threads_may_share_a_video(tmp_path):
 def test_what_is_not_a_video_is_named(tmp_path, name, content):
     encode(tmp_path / "real.mp4", moving(2))
     assert f"{name} is not a video" in refusal(open_video, put(tmp_path / name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate"),
+    [
+        ("cam.h264", "libx264", 10),
+        ("cam.m4v", "mpeg4", 12),
+        ("cam.m2v", "mpeg2video", 30),
+        ("cam.mjpeg", "mjpeg", None),
+    ],
+)
+def test_a_raw_stream_has_the_rate_that_it_states_or_says_that_it_has_none(tmp_path, name, codec, rate):
+    video = open_video(encode(tmp_path / name, moving(8), codec, rate=rate or 5, options={"strict": "-1"}))
+    assert (video.rate, video.metadata.timed) == (rate or 25, bool(rate))
+    assert video.frame_at(7).seconds == pytest.approx(7 / (rate or 25))
+
+
+def test_a_tag_in_another_encoding_changes_nothing(tmp_path):
+    path = encode(tmp_path / "clip.mp4", moving(3))
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    assert open_video(path).count_frames() == 3
+
+
+@pytest.mark.parametrize(
+    ("size", "tag", "matrix"),
+    [((720, 1280), 2, "ITU709"), ((48, 64), 2, "ITU601"), ((48, 64), 3, "ITU601"), ((720, 1280), 6, "ITU601")],
+)
+def test_colours_are_those_that_a_player_shows(tmp_path, size, tag, matrix):
+    rgb = av.VideoFrame.from_ndarray(np.full((*size, 3), (200, 40, 60), np.uint8), format="rgb24")
+    picture = rgb.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range="MPEG")
+    with av.open(str(tmp_path / "clip.mp4"), "w") as container:
+        stream = container.add_stream("libx264", rate=25, options={"preset": "ultrafast"})
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.colorspace = size, tag
+        container.mux([*stream.encode(picture), *stream.encode()])
+    assert open_video(tmp_path / "clip.mp4").frame_at(0).image[9, 9].tolist() == pytest.approx([200, 40, 60], abs=4)
+
+
+def test_the_date_and_the_shape_of_the_pixels(tmp_path):
+    def prepare(stream):
+        stream.container.metadata["creation_time"] = "2024-05-01T06:30:00Z"
+        stream.set_display_rotation(90)
+
+    path = encode(tmp_path / "clip.mp4", moving(2), options={"x264-params": "sar=4/3"}, prepare=prepare)
+    metadata = open_video(path).metadata
+    assert (metadata.captured.isoformat(), metadata.pixel_aspect) == ("2024-05-01T06:30:00+00:00", Fraction(3, 4))
+    assert open_video(encode(tmp_path / "plain.mp4", moving(2))).metadata == Metadata(timed=True)
+
+
+def damage(path, number):
+    with av.open(str(path)) as container:
+        packet = list(container.demux(video=0))[number]
+        data = path.read_bytes()
+        path.write_bytes(data.replace(bytes(packet), b"\xff" * packet.size))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"), [("camera.avi", *KINDS["camera.avi"]), ("clip.mp4", "libx264", LONG_GROUPS)]
+)
+def test_reading_goes_on_past_a_damaged_frame_and_keeps_the_numbers(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, moving(90), codec, options=options)
+    whole = list(open_video(path).frames())
+    damage(path, 20)
+    video = open_video(path)
+    frames = list(video.frames())
+    assert video.unreadable and sorted([*video.unreadable, *(frame.index for frame in frames)]) == list(range(90))
+    assert all(same(*pair) for pair in zip(frames[-50:], whole[40:], strict=True))
+    assert all(same(*pair) for pair in zip(open_video(path).frames(15), frames[15:], strict=True))
+    assert "is damaged" in refusal(video.frame_at, min(video.unreadable))
+
+
+def test_damage_at_the_end_is_not_taken_for_the_end(tmp_path):
+    damage(path := encode(tmp_path / "camera.avi", moving(9), "mjpeg", options={"strict": "-1"}), 8)
+    assert "damaged after 8 frames" in refusal(list, open_video(path).frames())
+
+
+def test_frames_of_sixteen_bits_share_one_scale(tmp_path):
+    frames = np.full((3, 48, 64), 7000, np.uint16)
+    frames[1, :20], frames[2, :20] = 7050, 7100
+    video = open_video(encode(tmp_path / "thermal.mkv", frames, "ffv1", pixels="gray16le"))
+    assert [frame.image[0, 0, 0] for frame in video.frames()] == [0, 128, 255]

@@ -3,17 +3,28 @@
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from fractions import Fraction
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
 from fewvos.errors import FewvosError
+from fewvos.media.dates import parse_date
 
 # FFmpeg would render text as a terminal film, and follow playlists to other files.
-_NOT_FOOTAGE = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "imf"})
+_NOT_FOOTAGE = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "imf", "sdp"})
+_DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time")
+
+
+def open_container(address: str, **options: Any) -> InputContainer:
+    """Open for reading. Before 19, PyAV raises on a tag that is not UTF-8, unless told otherwise."""
+    if int(av.__version__.partition(".")[0]) < 19:
+        options["metadata_errors"] = "ignore"
+    return av.open(address, "r", **options)
 
 
 @contextmanager
@@ -26,7 +37,7 @@ def video_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 def open_stream(path: Path) -> tuple[InputContainer, av.VideoStream]:
     try:
         # An absolute path is never taken for a URL, and nothing in the file can name one.
-        container = av.open(str(path.absolute()), container_options={"protocol_whitelist": "file"})
+        container = open_container(str(path.absolute()), container_options={"protocol_whitelist": "file"})
     except (av.FFmpegError, OSError) as error:
         if is_cut_short(path):
             raise FewvosError(f"{path} is cut short and cannot be opened. Copy it again from its source.") from error
@@ -40,6 +51,24 @@ def open_stream(path: Path) -> tuple[InputContainer, av.VideoStream]:
             raise FewvosError(f"{path} has a codec that FFmpeg cannot decode. Convert it to H.264.")
         stack.pop_all()
     return container, streams[0]
+
+
+def stated_rate(container: InputContainer, stream: av.VideoStream) -> Fraction | None:
+    """For a raw stream FFmpeg reports 25 frames a second, whatever the codec's own header says."""
+    is_raw = container.format.flags & av.format.Flags.no_timestamps.value or container.format.name.endswith("_pipe")
+    rate = stream.codec_context.framerate if is_raw else stream.average_rate or stream.guessed_rate
+    return None if container.format.name == "image2" else as_fraction(rate)
+
+
+def as_fraction(ratio: Any) -> Fraction | None:
+    """PyAV 19 has a type of its own for ratios, and gives 0 for one that is not known."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else None
+
+
+def capture_time(container: InputContainer, stream: av.VideoStream) -> datetime | None:
+    """A tag with the camera's own time zone goes before `creation_time`, which is in UTC and changes with an edit."""
+    tags = {key.lower(): value for key, value in (stream.metadata | container.metadata).items()}
+    return next(filter(None, (parse_date(tags.get(key)) for key in _DATE_TAGS)), None)
 
 
 def is_cut_short(path: Path) -> bool:

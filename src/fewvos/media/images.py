@@ -4,22 +4,28 @@ import io
 import struct
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from fewvos.errors import FewvosError
+from fewvos.media.contrast import RawImage, as_picture
+from fewvos.media.dates import exif_date
+from fewvos.media.paths import EXPORT_TAG, read_head
 from fewvos.records import Picture
+
+if TYPE_CHECKING:
+    from fewvos.media.tiff import Tiff
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photograph
 _DECODERS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "GIF")  # EPS would start Ghostscript
-_CLIPPED_PERCENT = 0.1  # at each end, so that a few dead or hot pixels do not take the whole range
-_NARROW_RANGE = 64  # of 256: what a sensor of 14 bits or fewer fills
+_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_DAMAGED = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error)
 _JPEG_QUALITY = 95
 
 # Pillow warns from 89 megapixels, which is under the limit that `check_size` keeps.
@@ -34,18 +40,42 @@ def check_size(width: int, height: int, name: object) -> None:
 @contextmanager
 def opened(source: Path | bytes, name: object = None) -> Iterator[ImageFile]:
     """Open a picture without decoding it. A failure to decode it within the block becomes a FewvosError too."""
-    name = name or (source if isinstance(source, Path) else "The picture")
+    name, decoders = _name(source, name), list(_DECODERS)
+    if read_head(source)[4:8] == b"ftyp":
+        from pi_heif import register_heif_opener
+
+        register_heif_opener()
+        decoders.append("HEIF")
+    file = source if isinstance(source, Path) else io.BytesIO(source)
+    with explaining_damage(name), Image.open(file, formats=decoders) as image:
+        check_size(*image.size, name)
+        yield image
+
+
+@contextmanager
+def explaining_damage(name: object) -> Iterator[None]:
+    """Turn Pillow's errors into a FewvosError."""
     try:
-        with Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_DECODERS) as image:
-            check_size(*image.size, name)
-            yield image
+        yield
     except Image.DecompressionBombError as error:
         raise FewvosError(f"{name} is over the limit of {MAX_PIXELS:,} pixels. Scale it down.") from error
     except UnidentifiedImageError as error:
         raise FewvosError(f"{name} is not a picture that can be read. Save it as JPEG or PNG.") from error
-    except (OSError, SyntaxError, ValueError, EOFError, struct.error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except _DAMAGED as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         raise FewvosError(f"{name} cannot be read ({cause}). Replace it with a whole copy.") from error
+
+
+def is_tiff(source: Path | bytes) -> bool:
+    return read_head(source).startswith(_TIFF_MAGIC)
+
+
+def open_tiff(source: Path | bytes, name: object = None) -> "Tiff":
+    from fewvos.media.tiff import Tiff  # loads tifffile
+
+    tiff = Tiff(source, _name(source, name))
+    check_size(tiff.width, tiff.height, _name(source, name))
+    return tiff
 
 
 def upright_size(image: Image.Image) -> tuple[int, int]:
@@ -55,37 +85,74 @@ def upright_size(image: Image.Image) -> tuple[int, int]:
     return (image.height, image.width) if sideways else image.size
 
 
+def picture_size(source: Path | bytes) -> tuple[int, int]:
+    """The upright (width, height), without decoding."""
+    if is_tiff(source):
+        with closing(open_tiff(source)) as tiff:
+            return tiff.width, tiff.height
+    with opened(source) as image:
+        return upright_size(image)
+
+
+def count_pages(source: Path) -> int:
+    """The frames of a stack or an animation; 1 for a plain picture."""
+    if is_tiff(source):
+        with closing(open_tiff(source)) as tiff:
+            return tiff.frames
+    with opened(source) as image:
+        # A phone's photograph may hold a depth map or a preview as a second page.
+        return 1 if image.format in ("MPO", "HEIF") else getattr(image, "n_frames", 1)
+
+
+def capture_time(source: Path) -> datetime | None:
+    """When a photograph was taken, by its EXIF tags."""
+    with suppress(FewvosError), opened(source) as image:
+        if image.format == "TIFF" or "exif" in image.info:  # Pillow would decode a PNG to look for more
+            exif = image.getexif()
+            tags = dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)
+            if image.format != "TIFF" or ExifTags.Base.DateTimeOriginal in tags:  # else it says when it was saved
+                return exif_date({ExifTags.TAGS.get(tag, ""): value for tag, value in tags.items()})
+    return None
+
+
 def read_picture(source: Path | str | bytes, *, name: object = None, page: int = 0) -> Picture:
-    """Decode a file, or a file's bytes, which messages then call `name`."""
-    with opened(Path(source) if isinstance(source, str) else source, name) as image:
-        if page:
-            image.seek(page)
-        is_deep_colour = not page and image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile)
-        ImageOps.exif_transpose(image, in_place=True)
-        if is_deep_colour and np.ptp(np.asarray(image)) < _NARROW_RANGE:  # Pillow has kept only the top 8 of 16 bits
+    """Decode a file, or a file's bytes, which messages then call `name`. `page` is a TIFF stack's frame."""
+    source = Path(source) if isinstance(source, str) else source
+    if is_tiff(source):
+        with closing(open_tiff(source, name)) as tiff:
+            return tiff.picture(page)
+    return as_picture(read_raw(source, name))
+
+
+def read_raw(source: Path | bytes, name: object = None) -> RawImage:
+    """The first page, upright, at the depth that it is stored at."""
+    if is_tiff(source):
+        with closing(open_tiff(source, name)) as tiff:
+            return tiff.read(0)
+    with opened(source, name) as image:
+        if image.mode == "RGB" and any(";16" in str(tile.args) for tile in image.tile):  # Pillow keeps only 8 bits
             import cv2
 
-            data = source if isinstance(source, bytes) else Path(source).read_bytes()
+            data = source if isinstance(source, bytes) else source.read_bytes()
             deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
             if deep is not None:
-                return stretched(deep[..., ::-1])
+                return RawImage(deep[..., ::-1])
+        ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
-            return stretched(np.asarray(image))
+            return RawImage(np.asarray(image)[..., None])
         if image.mode == "P":
-            return np.array(image.convert("RGBA").convert("RGB"))  # the direct way warns about transparency
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+            return RawImage(np.array(image.convert("RGBA").convert("RGB")))  # the direct way warns about transparency
+        return RawImage(np.array(image if image.mode == "RGB" else image.convert("RGB")))
 
 
-def stretched(deep: NDArray[Any]) -> Picture:
-    """Spread the used range of a picture [H, W] or [H, W, 3] over 8 bits: thermal and medical data fill few of 16."""
-    values = np.nan_to_num(deep.astype(np.float32), posinf=0, neginf=0)
-    low, high = np.percentile(values[::2, ::2], [_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT])
-    if high <= low:
-        low, high = values.min(), values.max()
-    scaled = np.clip((values - float(low)) * (255 / (float(high - low) or 1)) + 0.5, 0, 255).astype(np.uint8)
-    return np.stack([scaled] * 3, axis=-1) if scaled.ndim == 2 else np.ascontiguousarray(scaled)
+def write_picture(path: Path, picture: Picture, *, tagged: bool = False) -> None:
+    """Save as the suffix says. A search for footage passes over a `tagged` JPEG or PNG."""
+    tags = {}
+    if tagged:
+        tags["exif"] = Image.Exif()
+        tags["exif"][ExifTags.Base.Software] = EXPORT_TAG
+    Image.fromarray(picture).save(path, quality=_JPEG_QUALITY, compress_level=1, **tags)
 
 
-def write_picture(path: Path, picture: Picture) -> None:
-    """Save as the suffix says."""
-    Image.fromarray(picture).save(path, quality=_JPEG_QUALITY, compress_level=1)
+def _name(source: Path | bytes, name: object) -> object:
+    return name or (source if isinstance(source, Path) else "The picture")

@@ -1,7 +1,9 @@
 """Which files are pictures and videos, and the order in which people expect them."""
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from natsort import natsort_keygen, ns
@@ -10,13 +12,17 @@ from fewvos.errors import FewvosError
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"}
-    | {".heic", ".heif"}  # refused by name: FFmpeg would give one tile, and a search would pass them over in silence
+    | {".heic", ".heif", ".hif"}
 )
-# Only a search under a folder goes by these. A file that is named is given to FFmpeg whatever its suffix.
+# A file with one of these is a video even if it cannot be opened. Of any other file, FFmpeg decides.
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".avi", ".mkv", ".webm", ".ogv", ".wmv", ".asf", ".flv", ".gif"}
     | {".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".mxf", ".dv", ".dav", ".y4m", ".mjpeg", ".h264", ".hevc"}
 )
+IGNORE_MARK = ".fewvos-ignore"  # a file of this name keeps a search for videos out of its folder
+EXPORT_TAG = "fewvos export"  # in the head of a file, keeps a search from taking it for footage
+_MASK_STEM = re.compile(r"(.+?)(_cp)?_masks?", re.IGNORECASE)
+_HEAD_BYTES = 4096
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -29,11 +35,31 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def listing(folder: Path) -> tuple[list[Path], list[Path]]:
-    """A folder's files and its subfolders, in natural order (2 before 10), without what file managers leave."""
+def without_masks(pictures: Sequence[Path]) -> list[Path]:
+    """Leave out each mask that is named after a picture beside it, as Cellpose and Roboflow name them."""
+    stems = {file.stem for file in pictures}
+    return [file for file in pictures if not ((mask := _MASK_STEM.fullmatch(file.stem)) and mask[1] in stems)]
+
+
+def is_hidden(name: str) -> bool:
+    """Such as what file managers leave."""
+    return name[0] == "." or name in _SYSTEM_FOLDERS
+
+
+def read_head(source: Path | bytes) -> bytes:
+    """A file's first bytes, which tell its format; none if it cannot be read, which whoever opens it reports."""
+    if isinstance(source, bytes):
+        return source[:_HEAD_BYTES]
+    with suppress(OSError), source.open("rb") as file:
+        return file.read(_HEAD_BYTES)
+    return b""
+
+
+def listing(folder: Path, *, hidden: bool = False) -> tuple[list[Path], list[Path]]:
+    """A folder's files and its subfolders, in natural order (2 before 10); the hidden ones only if asked for."""
     try:
         with os.scandir(folder) as found:
-            entries = [entry for entry in found if entry.name[0] != "." and entry.name not in _SYSTEM_FOLDERS]
+            entries = [entry for entry in found if hidden or not is_hidden(entry.name)]
     except OSError as error:
         raise FewvosError(f"{folder} cannot be read ({error.strerror}). Check the path and its permissions.") from error
     entries.sort(key=lambda entry: (_natural(entry.name.rsplit(".", 1)[0]), entry.name))

@@ -1,12 +1,13 @@
 """A file that FFmpeg decodes, as a video with exact frame numbers."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +17,23 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from fewvos.errors import FewvosError
-from fewvos.media.containers import is_cut_short, open_stream, video_stream
-from fewvos.media.images import check_size, stretched
-from fewvos.media.source import check_steps, content_hash, no_such_frame
-from fewvos.media.stills import ASSUMED_RATE
+from fewvos.media.containers import as_fraction, capture_time, is_cut_short, open_stream, stated_rate, video_stream
+from fewvos.media.contrast import RawImage, Scale, as_picture, common_scale
+from fewvos.media.conversion import Converter
+from fewvos.media.images import check_size
+from fewvos.media.source import (
+    ASSUMED_RATE,
+    Metadata,
+    check_steps,
+    content_hash,
+    cut_short,
+    file_checksum,
+    no_such_frame,
+    readable,
+    spread,
+)
 from fewvos.media.timeline import Timeline, read_timeline
-from fewvos.records import Frame, Picture
+from fewvos.records import Frame
 
 _CHECKED_FRAMES = 4
 _NEAR = 12  # to decode so many frames costs less than a seek usually does
@@ -40,18 +52,22 @@ class VideoFile:
         self.path = path
         with video_stream(path) as (container, stream):
             check_size(stream.codec_context.width, stream.codec_context.height, path)
-            self.rate = Fraction(stream.average_rate or stream.guessed_rate or ASSUMED_RATE)
+            rate = stated_rate(container, stream)
+            self.rate = rate or ASSUMED_RATE
             self.estimated_frames = stream.frames or round((container.duration or 0) * self.rate / av.time_base) or None
-            self._tick = stream.time_base or 1 / self.rate
+            self._tick = as_fraction(stream.time_base) or 1 / self.rate
+            self._is_uncompressed = stream.codec_context.name == "rawvideo"
+            aspect, captured = as_fraction(stream.sample_aspect_ratio) or Fraction(1), capture_time(container, stream)
             # AVI stores no display times, so with reordered frames the ones that FFmpeg gives are guesses.
             self._guessed_stamps = container.format.name == "avi" and stream.codec_context.has_b_frames
             first = next(self._pictures(container, stream), None)
         if first is None:
             raise FewvosError(f"{path} has no frame that can be decoded. Check that it plays.")
         self._first_stamp = None if self._guessed_stamps else first.pts
-        self._stored_size = first.width, first.height
-        self._transposed, self._row_step, self._column_step = _orientation(first)
-        self.width, self.height = self._stored_size[:: -1 if self._transposed else 1]
+        self._converter = Converter(first)
+        self.width, self.height = self._converter.size
+        self.metadata = Metadata(bool(rate), captured, None, 1 / aspect if self._converter.transposed else aspect)
+        self.unreadable: dict[int, str] = {}
         self._lock = threading.Lock()
         self._idle: deque[tuple[InputContainer, av.VideoStream]] = deque(maxlen=1)
         self._reformatter = VideoReformatter()
@@ -61,15 +77,25 @@ class VideoFile:
     def identity(self) -> str:
         return content_hash([self.path])
 
+    @cached_property
+    def checksum(self) -> str:
+        return file_checksum(self.path) if self._is_uncompressed else ""
+
     def frames(self, start: int = 0, stop: int | None = None, every: int = 1) -> Iterator[Frame]:
         check_steps(start, every)
-        wanted = None if stop is None else range(start, stop, every)
-        if wanted is not None and not wanted:
+        wanted, reformatter = range(start, sys.maxsize if stop is None else stop, every), VideoReformatter()
+        if not wanted:
             return
-        reformatter = VideoReformatter()
         with closing(self._decode(start)) as source:
-            for decoded in islice(source, 0, wanted[-1] - start + 1 if wanted else None, every):
-                yield Frame(decoded.number, decoded.seconds, self._upright(decoded.picture, reformatter))
+            for decoded in source:
+                while wanted and wanted[0] <= decoded.number:
+                    index, wanted = wanted[0], wanted[1:]
+                    if index == decoded.number:
+                        yield self._frame(decoded, reformatter)
+                    else:
+                        self.unreadable[index] = self._damage_at(index)
+                if not wanted:
+                    return
 
     def frame_at(self, index: int) -> Frame:
         if index < 0:
@@ -86,9 +112,11 @@ class VideoFile:
             source = cursor[1] if cursor else self._decode(index)
             for decoded in source:
                 if decoded.number == index:
-                    frame = Frame(index, decoded.seconds, self._upright(decoded.picture, self._reformatter))
+                    frame = self._frame(decoded, self._reformatter)
                     self._cursor = frame, source
                     return frame
+                if decoded.number > index:
+                    raise FewvosError(self._damage_at(index))
         raise no_such_frame(self.path, index)
 
     def count_frames(self) -> int:
@@ -106,14 +134,15 @@ class VideoFile:
         if self._first_stamp is None:
             return None
         with video_stream(self.path) as opened:
-            opening = [picture.pts for picture in islice(self._pictures(*opened), _CHECKED_FRAMES)]
+            opening = [each.pts for each in takewhile(bool, islice(self._pictures(*opened), _CHECKED_FRAMES)) if each]
         return read_timeline(self.path, opening)
 
     @cached_property
     def _times(self) -> np.ndarray:
         if self._timeline:
             return (self._timeline.stamps - self._timeline.stamps[0]) * float(self._tick)
-        return np.array([decoded.seconds for decoded in self._decode_from_first()])
+        numbers, seconds = np.array([decoded[:2] for decoded in self._decode_from_first()]).T
+        return np.interp(np.arange(numbers[-1] + 1), numbers, seconds)
 
     def _is_on_the_way(self, here: int, index: int) -> bool:
         if index < here or index - here <= _NEAR or not (timeline := self._timeline):
@@ -130,27 +159,41 @@ class VideoFile:
                 self._check_whole(len(self._timeline.stamps))
                 return
         # Counting from the first frame is always right, and takes over wherever seeking met a surprise.
-        yield from islice(self._decode_from_first(), start, None)
+        yield from (decoded for decoded in self._decode_from_first() if decoded.number >= start)
 
     def _decode_from_first(self) -> Iterator[_Decoded]:
-        count, seconds, shift, period = 0, 0.0, 0.0, float(1 / self.rate)
+        number, seconds, shift, period = -1, 0.0, 0.0, float(1 / self.rate)
+        lost, is_damaged = 0, False
         with video_stream(self.path) as (container, stream):
-            stream.thread_type = "AUTO" if self.width * self.height > _THREADED_PIXELS else "NONE"
+            stream.codec_context.thread_type = "AUTO" if self.width * self.height > _THREADED_PIXELS else "NONE"
             try:
                 for picture in self._pictures(container, stream):
-                    expected = seconds + period if count else 0.0
+                    if picture is None:
+                        lost, is_damaged = lost + 1, True
+                        continue
+                    step = self._number_after_damage(picture, number, lost) - number if is_damaged else 1
+                    if step < 1:
+                        continue
+                    expected = seconds + step * period if number >= 0 else 0.0
                     stamped = (
                         expected if picture.pts is None or self._first_stamp is None else self._seconds(picture.pts)
                     )
-                    if count and stamped + shift <= seconds:  # the clock was reset, as where recordings are joined
+                    if number >= 0 and stamped + shift <= seconds:  # the clock was reset, as in joined recordings
                         shift = expected - stamped
-                    seconds = stamped + shift
-                    yield _Decoded(count, seconds, picture)
-                    count += 1
+                    number, seconds, lost = number + step, stamped + shift, 0
+                    yield _Decoded(number, seconds, picture)
             except FewvosError:
-                self._check_whole(count)
+                self._check_whole(number + 1)
                 raise
-        self._check_whole(count)
+        self._check_whole(number + 1)
+        if is_damaged and (len(self._timeline.stamps) > number + 1 if self._timeline else lost):
+            raise FewvosError(f"{self.path} is damaged after {number + 1} frames. Copy it again, or re-encode it.")
+
+    def _number_after_damage(self, picture: av.VideoFrame, previous: int, lost: int) -> int:
+        """Lost frames keep their numbers, so that those after them are numbered as a seek would find them."""
+        if self._timeline and picture.pts is not None:
+            return int(np.searchsorted(self._timeline.stamps, picture.pts))
+        return previous + lost + 1
 
     def _decode_after_seeking(self, timeline: Timeline, index: int) -> Iterator[_Decoded]:
         """Stops early at a frame that is not the one that the timeline expects."""
@@ -181,22 +224,23 @@ class VideoFile:
             container, stream = self._idle.pop()
         except IndexError:
             container, stream = open_stream(self.path)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
         try:
             yield container, stream
         finally:
             self._idle.append((container, stream))
 
-    def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    def _pictures(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame | None]:
+        """None stands for a packet that cannot be decoded."""
         count = 0
         try:
             for packet in container.demux(stream):
                 try:
                     pictures = stream.decode(packet)
-                except av.InvalidDataError:
-                    if count:
-                        raise
-                    continue  # a recording may begin between key frames
+                except av.FFmpegError:
+                    if count:  # a recording may begin between key frames
+                        yield None
+                    continue
                 count += len(pictures)
                 yield from pictures
         except av.FFmpegError as error:
@@ -206,37 +250,29 @@ class VideoFile:
 
     def _check_whole(self, count: int) -> None:
         if is_cut_short(self.path):
-            raise FewvosError(f"{self.path} is cut short after {count} frames. Copy it again from its source.")
+            raise cut_short(self.path, count)
+
+    def _damage_at(self, index: int) -> str:
+        return f"Frame {index} of {self.path} is damaged. Copy the video again from its source."
 
     def _seconds(self, stamp: int) -> float:
         return float((stamp - (self._first_stamp or 0)) * self._tick)
 
-    def _upright(self, picture: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
-        width, height = self._stored_size  # a stream may change size on the way; its masks must not
-        deep_grey = picture.format.name.startswith("gray") and picture.format.components[0].bits > 8
-        image: np.ndarray = reformatter.reformat(
-            picture, width, height, "gray16le" if deep_grey else "rgb24", threads=1
-        ).to_ndarray()
-        if deep_grey:
-            image = stretched(image)
-        if (self._transposed, self._row_step, self._column_step) != (False, 1, 1):
-            import cv2  # NumPy takes several times as long over three-byte pixels
+    def _frame(self, decoded: _Decoded, reformatter: VideoReformatter) -> Frame:
+        raw = self._converter.raw(decoded.picture, reformatter)
+        return Frame(decoded.number, decoded.seconds, as_picture(raw, self._scale if raw.is_deep else None))
 
-            image = cv2.transpose(image) if self._transposed else image
-            flip = {(-1, 1): 0, (1, -1): 1, (-1, -1): -1}.get((self._row_step, self._column_step))
-            image = image if flip is None else cv2.flip(image, flip)
-        return np.ascontiguousarray(image, np.uint8)
+    @cached_property
+    def _scale(self) -> Scale | None:
+        """One for all frames of deep grey, so that brightness does not change with what is in view."""
 
+        def read(index: int) -> RawImage:
+            with closing(self._decode(index)) as source:
+                if (decoded := next(source, None)) is None:
+                    raise no_such_frame(self.path, index)
+                return self._converter.raw(decoded.picture, VideoReformatter())
 
-def _orientation(picture: av.VideoFrame) -> tuple[bool, int, int]:
-    """What the display matrix asks: whether to swap the axes, then the direction (1 or -1) of rows and of columns."""
-    matrix = picture.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return False, 1, 1
-    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()  # shown x = a x + c y, shown y = b x + d y
-    transposed = abs(b) > abs(a)
-    down, across = (b, c) if transposed else (d, a)
-    return transposed, -1 if down < 0 else 1, -1 if across < 0 else 1
+        return common_scale(readable(read, spread(range(len(self._timeline.stamps))) if self._timeline else [0]))
 
 
 def _packets_from_key(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.formats.documents import folded
-from fewvos.media.video import find_videos
+from fewvos.media.search import search_videos
 from fewvos.results.folder import PARTS
 from fewvos.results.reader import read_results
 from fewvos.segmenter.options import Place
@@ -34,7 +34,7 @@ def name_videos(paths: Iterable[Place], out: Place, ignore: Iterable[Place] = ()
     for given in paths:
         top = _absolute(given)
         within = [folder for folder in ignored if top in folder.parents]
-        for video in map(_absolute, find_videos(Path(given))):
+        for video in map(_absolute, search_videos(given).videos):
             if not any(video.is_relative_to(folder) for folder in within):
                 name = _name(video, top if video != top else top.parent)
                 names[video] = min(name, names.get(video, name))
