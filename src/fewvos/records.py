@@ -39,6 +39,7 @@ class ExampleSet:
     classes: tuple[str, ...]
     examples: tuple[Example, ...]
     sampled_from: int | None = None  # the number of labelled pictures, if these are only a sample of them
+    unlabelled: int = 0  # pictures that were left out because nobody had labelled them
 
 
 @dataclass(frozen=True, eq=False)

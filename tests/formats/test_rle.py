@@ -11,17 +11,15 @@ from fewvos.formats import rle
 def test_the_two_orders_of_runs():
     mask = np.array([[0, 1, 1], [0, 1, 0]], bool)
     assert (rle.decode({"size": [2, 3], "counts": [2, 3, 1]}, 2, 3) == mask).all()
-    assert rle.runs_of(mask[:, 1:].ravel()).tolist() == [0, 3, 1]
+    assert rle.pixels_of([0, 3, 1], 4).tolist() == mask[:, 1:].ravel().tolist()
 
 
 @settings(derandomize=True, deadline=None)
 @given(label_maps(1), st.tuples(*[st.sampled_from([0, 0, 1, 40])] * 4))
-def test_a_crop_is_encoded_as_pycocotools_encodes_the_whole(crop, margins):
+def test_what_pycocotools_encodes_is_decoded(crop, margins):
     top, bottom, left, right = margins
     whole = np.pad(crop, ((top, bottom), (left, right)))
-    encoded = rle.encode(crop > 0, left=left, top=top, size=whole.shape)
-    assert encoded["counts"] == coco.encode(np.asfortranarray(whole))["counts"].decode()
-    assert (rle.decode(encoded, *whole.shape) == whole).all()
+    assert (rle.decode(coco.encode(np.asfortranarray(whole)), *whole.shape) == whole).all()
 
 
 def test_polygons_are_united():

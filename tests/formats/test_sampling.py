@@ -2,7 +2,7 @@ import numpy as np
 from formats_support import blank, put, refusal, save
 
 from fewvos.formats import examples as examples_module
-from fewvos.formats import mask_folders, read_examples
+from fewvos.formats import mask_sets, read_examples
 from fewvos.formats.notes import Note, write_notes
 
 SQUARE = [[1, 1, 7, 1, 7, 7, 1, 7]]
@@ -22,27 +22,20 @@ def coco_set(root, categories, shades):
     return put(root / "set.json", document)
 
 
-def test_a_sample_shows_every_class_and_passes_over_near_copies(tmp_path):
-    shades = dict.fromkeys(range(8), 10) | {4: 120, 5: 250}
-    examples = read_examples(coco_set(tmp_path, [1] * 7 + [2], shades), limit=4)
-    assert examples.classes == ("c1", "c2")
-    assert sorted((each.labels.max(), each.image.max()) for each in examples.examples) == [
-        (1, 10),
-        (1, 120),
-        (1, 250),
-        (2, 10),
-    ]
+def test_a_sample_shows_every_class(tmp_path):
+    examples = read_examples(coco_set(tmp_path, [1] * 7 + [2], dict.fromkeys(range(8), 10)), limit=4)
+    assert (examples.classes, examples.sampled_from) == (("c1", "c2"), 8)
+    assert sorted(each.labels.max() for each in examples.examples) == [1, 1, 1, 2]
 
 
-def test_a_large_set_is_not_decoded_whole(tmp_path, monkeypatch):
+def test_a_thousand_pictures_count_and_no_others_are_decoded(tmp_path, monkeypatch):
     from fewvos.formats.documents import Location
 
     picture, asked = blank(tmp_path / "one.png", 8, 8), set()
     monkeypatch.setattr(Location, "picture", lambda self, origin, name: asked.add(name) or picture)
     path = coco_set(tmp_path, [1, 2, 3] * 1000, {})
-    first, second = (read_examples(path) for _ in range(2))
-    assert len(first.examples) == 32
-    assert len(asked) <= 4 * 32
+    assert len(read_examples(path).examples) == len(asked) == 1000
+    first, second = (read_examples(path, limit=9) for _ in range(2))
     assert [each.name for each in first.examples] == [each.name for each in second.examples]
 
 
@@ -53,7 +46,7 @@ def test_pictures_of_other_classes_are_few_among_the_examples(tmp_path):
 
 
 def test_corrections_and_picked_classes_are_found_beyond_the_survey(tmp_path, monkeypatch):
-    monkeypatch.setattr(mask_folders, "_SURVEYED_MASKS", 4)
+    monkeypatch.setattr(mask_sets, "SURVEYED_FILES", 4)
     for number in range(40):
         blank(tmp_path / f"images/{number}.png", 8, 8)
         save(tmp_path / f"masks/{number}.png", np.full((8, 8), 2 if number == 33 else 1, np.uint8))

@@ -281,7 +281,7 @@ def test_xml_entities_are_refused(tmp_path, entity):
         ("x.json", '{"shapes": [{"label": "a", "points": "x"}], "imageWidth": 8, "imageHeight": 8}', "is malformed"),
         ("x.json", '{"other": 1}', "holds no masks or annotations"),
         ("x.xml", "<annotations><image", "is malformed"),
-        ("x.zip", "PK", "is an archive"),
+        ("x.zip", "PK", "cannot be unpacked"),
     ],
     ids=range(7),
 )

@@ -1,19 +1,14 @@
 """COCO JSON, and LVIS's variant of it."""
 
-import json
-import shutil
-import tempfile
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fewvos.formats import rle, shapes
-from fewvos.formats.dataset import IGNORED, Dataset, Entry, Shape
-from fewvos.formats.documents import Location, clean_name, reading
-from fewvos.formats.writing import Clip, Instance, Target, by_split
+from fewvos.formats.dataset import CROWD, IGNORED, Dataset, Entry, Shape
+from fewvos.formats.documents import Location, clean_name, folder_of, grouped, reading
 
 
 def read(location: Location) -> list[Dataset]:
@@ -27,14 +22,11 @@ def read(location: Location) -> list[Dataset]:
 
 def dataset_of(document: Mapping[str, Any], path: Path, location: Location) -> Dataset:
     names = {str(category["id"]): clean_name(category["name"]) for category in document["categories"]}
-    by_image = defaultdict(list)
-    for annotation in document["annotations"]:
-        by_image[str(annotation["image_id"])].append(annotation)
+    by_image = grouped(document["annotations"], lambda annotation: str(annotation["image_id"]))
+    images = [(image, by_image.get(str(image["id"]), [])) for image in document["images"]]
     # Tools export the pictures that nobody has labelled yet too, so one without annotations proves nothing.
-    images = [image for image in document["images"] if str(image["id"]) in by_image]
-    return Dataset(
-        [_entry(image, by_image[str(image["id"])], names, path, location) for image in images], list(names.values())
-    )
+    entries = [_entry(image, annotations, names, path, location) for image, annotations in images if annotations]
+    return Dataset(entries, list(names.values()), unlabelled=len(images) - len(entries))
 
 
 def _entry(image: Any, annotations: list[Any], names: Mapping[str, str], path: Path, location: Location) -> Entry:
@@ -44,13 +36,16 @@ def _entry(image: Any, annotations: list[Any], names: Mapping[str, str], path: P
     if "neg_category_ids" in image:  # LVIS looked for only some classes in each picture
         checked = {*image["neg_category_ids"], *(annotation["category_id"] for annotation in annotations)}
         speaks_for = frozenset(names[str(key)] for key in checked - set(image.get("not_exhaustive_category_ids", ())))
+    video, index = image.get("video", image.get("video_id")), image.get("frame", image.get("frame_id"))
     return Entry(
         PurePosixPath(file_name.replace("\\", "/")).stem,
         path,
         picture=partial(location.picture, path, file_name),
-        shapes=lambda: [_shape(annotation, names, size) for annotation in annotations],
+        shapes=lambda: [replace(_shape(each, names, size), instance=_instance(each)) for each in annotations],
         size=lambda: size,
         layered=False,
+        group=folder_of(file_name) if video is None else str(video),
+        index=index if isinstance(index, int) else None,
         speaks_for=speaks_for,
     )
 
@@ -61,8 +56,12 @@ def _shape(annotation: Any, names: Mapping[str, str], size: tuple[int, int]) -> 
     box = annotation.get("bbox")
     segmentation = annotation.get("segmentation")
     if segmentation and segmentation != [[]]:
-        area = annotation.get("area") or (float(box[2]) * float(box[3]) if box else 0)
-        return Shape(name, partial(rle.decode, segmentation), share=float(area) / (size[0] * size[1]))
+        if isinstance(segmentation, dict):
+            shape = Shape(name, partial(rle.decode_columns, segmentation))
+        else:
+            shape = shapes.united(name, rle.rings_of(segmentation), size)
+        area = annotation.get("area") or (float(box[2]) * float(box[3]) if box else None)
+        return shape if area is None else replace(shape, share=float(area) / (size[0] * size[1]))
     if not box:
         return Shape(name)
     left, top, width, height = map(float, box)
@@ -71,55 +70,11 @@ def _shape(annotation: Any, names: Mapping[str, str], size: tuple[int, int]) -> 
     )
 
 
-def write(target: Target, clips: Sequence[Clip]) -> None:
-    image_ids, annotation_ids = count(1), count(1)
-    for split, part in by_split(clips).items():
-        parts = [target.file_name] if target.file_name else ["annotations", f"instances_{split}.json"]
-        # The annotations wait in a file of their own until the list of images is complete.
-        with target.open(*parts) as file, tempfile.TemporaryFile("w+", dir=target.root) as waiting:
-            file.write(f'{opening(target.classes)}, "images": [')
-            image_comma = annotation_comma = ""
-            for clip in part:
-                for frame in clip.frames:
-                    file_name = (
-                        f"{target.pictures_beside}/{frame.name}.jpg" if target.file_name else f"{frame.name}.jpg"
-                    )
-                    frame.save_picture(target.root / ("" if target.file_name else f"images/{split}") / file_name)
-                    image = {"id": next(image_ids), "file_name": file_name, "width": clip.width, "height": clip.height}
-                    image |= {"video": clip.name, "frame": frame.index, "seconds": frame.seconds}
-                    file.write(f"{image_comma}\n{json.dumps(image)}")
-                    image_comma = ","
-                    for instance in frame.instances:
-                        annotation = {
-                            "id": next(annotation_ids),
-                            "image_id": image["id"],
-                            "category_id": instance.label,
-                        }
-                        annotation |= geometry(instance, clip, target) | {"iscrowd": 0, "score": instance.score}
-                        annotation["attributes"] = {"track_id": instance.track}
-                        waiting.write(f"{annotation_comma}\n{json.dumps(annotation)}")
-                        annotation_comma = ","
-            file.write('\n], "annotations": [')
-            waiting.seek(0)
-            shutil.copyfileobj(waiting, file)
-            file.write("\n]}\n")
-
-
-def opening(classes: Sequence[str]) -> str:
-    """A document's first members, without the closing brace."""
-    categories = [{"id": label, "name": name, "supercategory": ""} for label, name in enumerate(classes, start=1)]
-    info = {"description": "Model-labelled by fewvos"}
-    return json.dumps({"info": info, "licenses": [], "categories": categories}).removesuffix("}")
-
-
-def geometry(instance: Instance, clip: Clip, target: Target) -> dict[str, Any]:
-    left, top, width, height = instance.box
-    segmentation: Any = []
-    if target.shapes == "masks":
-        segmentation = rle.encode(instance.crop, left=left, top=top, size=(clip.height, clip.width))
-    elif target.shapes == "polygons":
-        from fewvos.formats.outlines import around_pixels  # loads OpenCV, which reading does not need
-
-        segmentation = [around_pixels(instance).ravel().tolist()]
-    area = width * height if target.shapes == "boxes" else instance.area
-    return {"segmentation": segmentation, "bbox": list(instance.box), "area": area}
+def _instance(annotation: Any) -> Hashable:
+    """CVAT writes every mask as a crowd, so only a crowd without its attributes is a real one."""
+    attributes = annotation.get("attributes")
+    track = attributes.get("track_id") if isinstance(attributes, dict) else None
+    track = annotation.get("track_id", annotation.get("instance_id")) if track is None else track
+    if track is not None and str(track) != "-1":
+        return str(track)
+    return CROWD if int(annotation.get("iscrowd") or 0) and attributes is None else None

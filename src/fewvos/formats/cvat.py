@@ -1,24 +1,85 @@
-"""CVAT XML 1.1, for images and for video."""
+"""CVAT XML 1.1, for images and for video, of a job, a task or a project."""
 
-import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from html import escape
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import TextIO
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
+from fewvos.errors import FewvosError
 from fewvos.formats import rle, shapes
-from fewvos.formats.dataset import Dataset, Entry, Mask, Shape
-from fewvos.formats.documents import Location, clean_name, head, one_line, read_xml, reading
-from fewvos.formats.writing import Clip, Instance, Labelled, Target
+from fewvos.formats.dataset import Crop, Dataset, Entry, Shape
+from fewvos.formats.decoding import size_of
+from fewvos.formats.documents import Location, clean_name, folder_of, grouped, head, read_xml, reading
 from fewvos.media.images import check_size
 from fewvos.media.paths import is_video, listing
 from fewvos.media.video import Video, open_video
 from fewvos.records import Picture
+
+Mark = tuple[Element, Element | None]  # a shape, and the track that it belongs to
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One video, or one list of pictures."""
+
+    meta: Element
+    path: Path
+    location: Location
+    size: tuple[int, int] | None  # of a video's frames
+    subset: str = ""  # in a project, the folder of its pictures
+    offset: int | None = 0  # a project numbers the frames of a subset's tasks on from one another
+    is_alone: bool = True
+
+    @property
+    def source(self) -> str:
+        return PurePosixPath((self.meta.findtext("source") or "").replace("\\", "/")).name
+
+    @cached_property
+    def video(self) -> Video | None:
+        """CVAT exports a video's frames only when asked to, so the video itself serves. A job does not name it."""
+        videos = [file for file in (*listing(self.path.parent)[0], *self.location.beside) if is_video(file)]
+        if self.source or not self.is_alone:
+            videos = [file for file in videos if file.name == self.source]
+        elif any(file.stem.startswith("frame_") for file in self.location.pictures):
+            return None
+        return open_video(videos[0]) if len(videos) == 1 else None
+
+    @property
+    def group(self) -> str | None:
+        if self.is_alone:
+            return Path(self.source).stem or (self.meta.findtext("name") if self.size else None)
+        return Path(self.source).stem or self.meta.findtext("name") or f"task {self.meta.findtext('id')}"
+
+    def frame_number(self, name: str) -> int | None:
+        """The place of `frame_000120` in the task's own video."""
+        number = name.removeprefix("frame_").partition(".")[0]
+        is_frame = name.startswith("frame_") and number.isdecimal() and self.offset is not None
+        return int(number) - (self.offset or 0) if is_frame else None
+
+    def picture(self, name: str) -> Path | Picture:
+        index = self.frame_number(name)
+        if index is not None and self.video:
+            return self.video.frame_at(index).image
+        if index is not None and not self.location.pictures_named(PurePosixPath(name).stem):
+            if self.meta.findtext("mode") == "annotation":
+                return self._listed(index)
+            raise FewvosError(
+                f"{self.path} labels the frames of a video that is not there. "
+                f"Put {self.source or 'that one video'} beside it, or export it again with 'Save images'."
+            )
+        return self.location.picture(self.path, str(PurePosixPath(self.subset, name)))
+
+    def _listed(self, index: int) -> Path:
+        """Tracks give a picture only by its place in the task, which CVAT sorts by name."""
+        pictures = sorted((file for file in self.location.pictures if self.subset in ("", *file.parts)), key=str)
+        place = (index - int(self.meta.findtext("start_frame") or 0)) // _step(self.meta)
+        if not 0 <= place < len(pictures) or int(self.meta.findtext("size") or len(pictures)) != len(pictures):
+            raise FewvosError(
+                f"{self.path} numbers its pictures without naming them, and the {len(pictures)} beside it are not "
+                "exactly the task's. Export it as 'CVAT for images'."
+            )
+        return pictures[place]
 
 
 def read(location: Location) -> list[Dataset]:
@@ -26,69 +87,97 @@ def read(location: Location) -> list[Dataset]:
     for path in location.files(".xml"):
         if b"<annotations" in head(path) or (path == location.path and b"<annotation" not in head(path)):
             root = read_xml(path)
-            with reading(path):
-                names = [clean_name(name.text) for name in root.iterfind("meta//labels/label/name")]
-                entries = [*_image_entries(root, path, location), *_track_entries(root, path, location)]
-            datasets += [Dataset(entries, names)] if root.tag == "annotations" else []
+            if root.tag == "annotations":
+                with reading(path):
+                    datasets.append(_dataset(root, path, location))
     return datasets
 
 
-def _image_entries(root: Element, path: Path, location: Location) -> Iterator[Entry]:
-    video = cache(partial(_video_beside, root, path))
+def _dataset(root: Element, path: Path, location: Location) -> Dataset:
+    names = [clean_name(name.text) for name in root.iterfind("meta//labels/label/name")]
+    tasks = dict(_tasks(root, path, location))
+
+    def task_id(element: Element) -> str | None:
+        return next(iter(tasks)) if len(tasks) == 1 else element.attrib["task_id"]
+
     # CVAT exports the pictures that nobody has labelled yet too, so one without marks proves nothing.
-    for image in root.iterfind("image[@name]"):
-        if marks := [(mark.attrib["label"], mark) for mark in image]:
-            name, size = image.attrib["name"], (int(image.attrib["width"]), int(image.attrib["height"]))
-            yield _entry(name, marks, size, path, partial(_picture, name, video, path, location))
+    images = root.findall("image[@name]")
+    entries = [
+        _entry(tasks[task_id(image)], image.attrib["name"], [(mark, None) for mark in image], _size(image.get))
+        for image in images
+        if len(image)
+    ]
+    unlabelled = len(images) - len(entries)
+    marks = [(mark, track) for track in root.iterfind("track") for mark in track if mark.get("outside") != "1"]
+    by_frame = grouped(marks, lambda pair: (task_id(pair[1]), int(pair[0].attrib["frame"])))
+    for (key, frame), drawn in sorted(by_frame.items()):
+        if any(mark.get("keyframe") != "0" for mark, _ in drawn):  # between key frames, shapes are only interpolated
+            entries.append(_entry(tasks[key], f"frame_{frame:06d}", list(drawn), tasks[key].size))
+    return Dataset(entries, names, unlabelled=unlabelled)
 
 
-def _track_entries(root: Element, path: Path, location: Location) -> Iterator[Entry]:
-    """The frames on which somebody drew. The shapes between them are only interpolated."""
-    by_frame = defaultdict(list)
-    for track in root.iterfind("track"):
-        for mark in track:
-            if mark.get("outside") != "1":
-                by_frame[int(mark.attrib["frame"])].append((track.attrib["label"], mark))
-    if by_frame:
-        width, height = (int(root.findtext(f"meta//original_size/{side}", "")) for side in ("width", "height"))
-        video = cache(partial(_video_beside, root, path))
-        for frame, marks in sorted(by_frame.items()):
-            if any(mark.get("keyframe") != "0" for _, mark in marks):
-                name = f"frame_{frame:06d}"
-                yield _entry(name, marks, (width, height), path, partial(_picture, name, video, path, location))
+def _tasks(root: Element, path: Path, location: Location) -> Iterator[tuple[str | None, _Task]]:
+    listed = root.findall("meta/project/tasks/task")
+    if not listed:
+        meta = Element("task")  # a job keeps some of its facts beside its own element
+        meta.extend([*root.iterfind("meta/task/*"), *root.iterfind("meta/job/*"), *root.iterfind("meta/*")])
+        yield None, _Task(meta, path, location, _frame_size(meta))
+    offsets: dict[str, int | None] = {}
+    for meta in listed:
+        subset = meta.findtext("subset") or "default"
+        offset = offsets.get(subset, 0)
+        yield meta.findtext("id"), _Task(meta, path, location, _frame_size(meta), subset, offset, len(listed) == 1)
+        length, start = meta.findtext("size"), int(meta.findtext("start_frame") or 0)
+        offsets[subset] = offset + start + _step(meta) * int(length) if length and offset is not None else None
 
 
-def _entry(
-    name: str,
-    marks: list[tuple[str, Element]],
-    size: tuple[int, int],
-    path: Path,
-    picture: Callable[[], Path | Picture],
-) -> Entry:
+def _step(meta: Element) -> int:
+    return int((meta.findtext("frame_filter") or "").partition("step=")[2] or 1)
+
+
+def _frame_size(meta: Element) -> tuple[int, int] | None:
+    return _size(lambda side: meta.findtext(f"original_size/{side}"))
+
+
+def _size(side: Callable[[str], str | None]) -> tuple[int, int] | None:
+    width, height = side("width"), side("height")
+    return (int(width), int(height)) if width and height else None
+
+
+def _entry(task: _Task, name: str, marks: list[Mark], size: tuple[int, int] | None) -> Entry:
+    picture = partial(task.picture, name)
+
     def layered() -> list[Shape]:
-        ordered = sorted(marks, key=lambda pair: int(pair[1].get("z_order", 0)))
-        return [_shape(clean_name(label), mark, size) for label, mark in ordered]
+        known = size or size_of(picture())
+        ordered = sorted(marks, key=lambda pair: int(pair[0].get("z_order", 0)))
+        return [replace(_shape(mark, track, known), instance=_instance(mark, track)) for mark, track in ordered]
 
-    return Entry(PurePosixPath(name).stem, path, picture, layered, lambda: size)
-
-
-def _video_beside(root: Element, path: Path) -> Video | None:
-    """CVAT exports a video's frames only when asked to, so the video itself serves as well."""
-    source = PurePosixPath((root.findtext("meta//source") or "").replace("\\", "/")).name
-    return next((open_video(file) for file in listing(path.parent)[0] if is_video(file) and file.name == source), None)
-
-
-def _picture(name: str, video: Callable[[], Video | None], path: Path, location: Location) -> Path | Picture:
-    number = name.removeprefix("frame_")
-    if number.isdigit() and (source := video()):
-        return source.frame_at(int(number)).image
-    return location.picture(path, name)
+    stem, index = PurePosixPath(name).stem, task.frame_number(name)
+    group = (folder_of(name) if task.is_alone else None) or task.group
+    return Entry(
+        stem if task.is_alone else f"{group}/{stem}",
+        task.path,
+        picture,
+        layered,
+        lambda: size,
+        group=group,
+        index=index,
+    )
 
 
-def _shape(name: str, mark: Element, size: tuple[int, int]) -> Shape:
+def _instance(mark: Element, track: Element | None) -> str | None:
+    """Shapes or tracks that were grouped are the parts of one object."""
+    owner = mark if track is None else track
+    if (group := owner.get("group_id", "0")) != "0":
+        return f"group {group}"
+    return None if track is None else f"track {track.attrib['id']}"
+
+
+def _shape(mark: Element, track: Element | None, size: tuple[int, int]) -> Shape:
     def numbers(*keys: str) -> list[float]:
         return [float(mark.attrib[key]) for key in keys]
 
+    name = clean_name((mark if track is None else track).attrib["label"])
     degrees = float(mark.get("rotation", 0))
     match mark.tag:
         case "polygon":
@@ -102,91 +191,11 @@ def _shape(name: str, mark: Element, size: tuple[int, int]) -> Shape:
             left, top, across, down = map(int, numbers("left", "top", "width", "height"))
             check_size(across, down, f"A mask of the class {name!r}")
 
-            def draw(height: int, width: int) -> Mask:
+            def draw(height: int, width: int) -> Crop:
                 runs = [int(run) for run in mark.attrib["rle"].split(",")]
-                return shapes.placed(rle.pixels_of(runs, across * down).reshape(down, across), left, top, height, width)
+                return Crop(rle.pixels_of(runs, across * down).reshape(down, across), left, top)
 
             return Shape(name, draw, share=across * down / (size[0] * size[1]))
-    return Shape(name)
-
-
-def write(target: Target, clips: Sequence[Clip]) -> None:
-    """One file for each video, as CVAT has one task for each."""
-    is_split = any(clip.split == "val" for clip in clips)
-    for clip in clips:
-        folder = Path(clip.split if is_split else "", clip.slug if len(clips) > 1 else "")
-        pictures = target.root / folder / (target.pictures_beside if target.file_name else "images")
-        with target.open(str(folder), target.file_name or "annotations.xml") as file:
-            file.write(_opening(clip, target))
-            frames = _with_pictures(clip, pictures)
-            # CVAT cannot interpolate masks, so they stand in images, where the group's number is the track's.
-            if target.shapes == "masks" or clip.has_stems:
-                _write_images(file, frames, clip, target)
-            else:
-                _write_tracks(file, frames, target)
-            file.write("</annotations>\n")
-
-
-def _opening(clip: Clip, target: Target) -> str:
-    labels = "".join(f"<label><name>{escape(name)}</name><attributes/></label>\n" for name in target.classes)
-    mode = "annotation" if target.shapes == "masks" or clip.has_stems else "interpolation"
-    return (
-        '<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n'
-        f"<meta><task><name>{escape(clip.slug)}</name><mode>{mode}</mode>\n<labels>\n{labels}</labels>\n"
-        f"<original_size><width>{clip.width}</width><height>{clip.height}</height></original_size></task></meta>\n"
-    )
-
-
-def _with_pictures(clip: Clip, folder: Path) -> Iterator[tuple[Labelled, str]]:
-    for frame in clip.frames:
-        stem = frame.stem or f"frame_{frame.index:06d}"
-        frame.save_picture(folder / f"{stem}.jpg")
-        yield frame, f"{stem}.jpg"
-
-
-def _write_images(file: TextIO, frames: Iterator[tuple[Labelled, str]], clip: Clip, target: Target) -> None:
-    for frame, name in frames:
-        file.write(f'<image id="{frame.index}" name={_quoted(name)} width="{clip.width}" height="{clip.height}">\n')
-        for instance in frame.instances:
-            label = _quoted(target.classes[instance.label - 1])
-            file.write(_element(instance, target, f'label={label} source="auto" group_id="{instance.track}"'))
-        file.write("</image>\n")
-
-
-def _write_tracks(file: TextIO, frames: Iterator[tuple[Labelled, str]], target: Target) -> None:
-    """A track's elements stand together, so they wait in a file until the video ends."""
-    offsets: dict[tuple[int, int], list[int]] = defaultdict(list)
-    with tempfile.TemporaryFile(dir=target.root) as waiting:
-        before: dict[int, Instance] = {}
-        for frame, _ in frames:
-            now = {instance.track: instance for instance in frame.instances}
-            for track, instance in (before | now).items():  # a track that has gone is marked once as outside
-                offsets[track, instance.label].append(waiting.tell())
-                attributes = f'frame="{frame.index}" keyframe="1" outside="{int(track not in now)}"'
-                waiting.write(_element(instance, target, attributes).encode())
-            before = now
-        for (track, label), places in offsets.items():
-            file.write(f'<track id="{track}" label={_quoted(target.classes[label - 1])} source="auto">\n')
-            for place in places:
-                waiting.seek(place)
-                file.write(waiting.readline().decode())
-            file.write("</track>\n")
-
-
-def _element(instance: Instance, target: Target, attributes: str) -> str:
-    left, top, width, height = instance.box
-    if target.shapes == "boxes":
-        tag, geometry = "box", f'xtl="{left}" ytl="{top}" xbr="{left + width}" ybr="{top + height}"'
-    elif target.shapes == "polygons":
-        from fewvos.formats.outlines import around_pixels  # loads OpenCV, which reading does not need
-
-        points = ";".join(f"{x},{y}" for x, y in around_pixels(instance).tolist())
-        tag, geometry = "polygon", f'points="{points}"'
-    else:
-        runs = ", ".join(map(str, rle.runs_of(np.ravel(instance.crop)).tolist()))
-        tag, geometry = "mask", f'rle="{runs}" left="{left}" top="{top}" width="{width}" height="{height}"'
-    return f'  <{tag} {attributes} occluded="0" {geometry} z_order="0"/>\n'
-
-
-def _quoted(text: str) -> str:
-    return f'"{escape(one_line(text))}"'
+        case "points" | "polyline" | "cuboid" | "skeleton" | "tag":
+            return Shape(name)
+    raise ValueError(f"<{mark.tag}> is no shape of CVAT's")

@@ -3,24 +3,27 @@
 import json
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewvos.errors import FewvosError
+from fewvos.formats.dataset import Item, MaskValues
 from fewvos.media.paths import files_under, is_picture, listing
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+Key = TypeVar("Key", bound=Hashable)
 
 MAX_ANNOTATION_BYTES = 1_500_000_000  # COCO's training set takes 0.5 GB and LVIS's 1.1
 MAX_XML_BYTES = 500_000_000  # its tree takes several times as much memory
 MAX_LIST_BYTES = 10_000_000  # class names, and one picture's YOLO rows
 IMAGE_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "frames")
 _HEAD_BYTES = 4096
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(?:-|__)")  # Label Studio puts it before the name of an uploaded file
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufffe\uffff]")  # would break a line, or XML
 
 
@@ -72,6 +75,17 @@ def read_xml(path: Path) -> "Element":
             raise FewvosError(f"{path} declares XML entities, which are not read. Remove its DOCTYPE.") from error
 
 
+def read_yaml(path: Path) -> Any:
+    """Every value stays text: YAML would otherwise turn a class named "no" or "007" into something else."""
+    import yaml
+
+    with reading(path):
+        try:
+            return yaml.load(read_text(path), yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            raise ValueError(error) from error
+
+
 def one_line(text: str) -> str:
     """With plain spaces, and in one Unicode form, since macOS and Windows spell an accent differently."""
     return _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", text)).strip()
@@ -86,8 +100,20 @@ def clean_name(name: object) -> str:
 class Location:
     """What the user pointed at: one annotation file, or a folder that is searched for them."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        *,
+        mask_values: MaskValues | None = None,
+        needs_pictures: bool = True,
+        beside: Sequence[Path] = (),
+    ) -> None:
+        """`beside` lists the files that lie beside the archive that `path` was unpacked from."""
+        self.settings = path if path.suffix.lower() in (".yaml", ".yml") and path.is_file() else None
+        self.path = path.parent if self.settings else path  # Ultralytics' YAML file stands for its folder
+        self.mask_values = mask_values
+        self.needs_pictures = needs_pictures
+        self.beside = beside
         self.root = path if path.is_dir() else path.parent
         self._documents: dict[Path, Any] = {}
 
@@ -98,21 +124,37 @@ class Location:
     def files(self, *suffixes: str) -> list[Path]:
         return [file for file in self._files if file.suffix.lower() in suffixes]
 
-    def documents(self) -> Iterator[tuple[Path, Any]]:
+    def documents(self, suffix: str = ".json") -> Iterator[tuple[Path, Any]]:
         """Each JSON file with its content, parsed once for all the formats that ask."""
-        for file in self.files(".json"):
+        for file in self.files(suffix):
             if file not in self._documents:
                 self._documents[file] = read_json(file)
             yield file, self._documents[file]
 
+    def name_of(self, file: Path) -> str:
+        """An example's name: its file's path within the data, without the suffix."""
+        return file.relative_to(self.root).with_suffix("").as_posix()
+
+    @cached_property
+    def pictures(self) -> list[Path]:
+        """All that an annotation may refer to."""
+        found = [file for folder in (self.root, *self._image_folders_beside) for file in files_under(folder)]
+        return list(filter(is_picture, found)) or list(filter(is_picture, self.beside))
+
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
-        index = defaultdict(list)
-        for folder in (self.root, *self._image_folders_beside):
-            for file in files_under(folder):
-                if is_picture(file):
-                    index[folded(file.stem)].append(file)
-        return index
+        return grouped(self.pictures, lambda file: folded(file.stem))
+
+    @cached_property
+    def _by_uploaded_stem(self) -> dict[str, list[Path]]:
+        return grouped(self.pictures, lambda file: _as_uploaded(file.stem))
+
+    def pictures_named(self, stem: str) -> list[Path]:
+        """Those of this stem, or else those that had it before Label Studio renamed them."""
+        for name in (stem, without_upload_prefix(stem)):
+            if found := self._by_stem.get(folded(name)) or self._by_uploaded_stem.get(_as_uploaded(name)):
+                return found
+        return []
 
     @cached_property
     def _image_folders_beside(self) -> list[Path]:
@@ -137,7 +179,7 @@ class Location:
                     if is_picture(folder / wanted) and (folder / wanted).is_file():
                         return folder / wanted
             # CVAT names video frames without a suffix, and people convert their pictures after labelling.
-            found = self._by_stem.get(folded(wanted.stem if is_picture(Path(wanted)) else wanted.name), [])
+            found = self.pictures_named(wanted.stem if is_picture(Path(wanted)) else wanted.name)
             ranks = {file: _likeness(file, wanted, origin) for file in found}
             best = [file for file in found if ranks[file] == max(ranks.values())]
             if len(best) > 1:
@@ -149,6 +191,19 @@ class Location:
             "Put the pictures beside the annotations, or in a folder named images."
         )
 
+    def picture_for(self, origin: Path, *stems: str) -> Path:
+        """For a file that does not name its picture: one of these stems, or else the only picture around."""
+        for stem in stems:
+            bare = Path(stem).stem if is_picture(Path(stem)) else stem
+            if named := [name for name in (bare, f"{bare}.ome") if self.pictures_named(name)]:
+                return self.picture(origin, named[0])
+        nearby = [file for file in self.pictures if file.parent == origin.parent] or self.pictures
+        if len(nearby) != 1:
+            raise FewvosError(
+                f"{origin} does not say which picture it belongs to. Put it beside the picture, under the same name."
+            )
+        return nearby[0]
+
 
 def head(path: Path) -> bytes:
     """A file's first bytes, to tell its kind by. Without zeros, so that UTF-16 reads as ASCII does."""
@@ -158,6 +213,30 @@ def head(path: Path) -> bytes:
 
 def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def folder_of(name: str) -> str | None:
+    """The sub-folder in a picture's relative path, less the folders that only say what kind of file it is."""
+    folders = PurePosixPath(name.replace("\\", "/")).parent.parts
+    if ".." in folders or any(folder == "/" or ":" in folder for folder in folders):
+        return None
+    return "/".join(folder for folder in folders if folder.lower() not in (*IMAGE_FOLDERS, "labels")) or None
+
+
+def without_upload_prefix(stem: str) -> str:
+    return _UPLOAD_PREFIX.sub("", stem)
+
+
+def _as_uploaded(stem: str) -> str:
+    """Label Studio turns spaces into underscores, and drops other punctuation."""
+    return re.sub(r"[^\w.-]", "", folded(stem).replace(" ", "_"))
 
 
 def _likeness(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool, bool]:

@@ -1,85 +1,67 @@
 """From a path in any format to examples."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from fewvos.errors import FewvosError
-from fewvos.formats.dataset import IGNORED, BoxesToMasks, Dataset, Entry, class_names, is_background
-from fewvos.formats.documents import Location, one_line, reading
+from fewvos.formats.dataset import BoxesToMasks, Dataset, Entry, MaskValues, class_names
+from fewvos.formats.decoding import decode_entry
+from fewvos.formats.documents import one_line
+from fewvos.formats.readers import open_datasets
 from fewvos.formats.sampling import choose, survey
-from fewvos.formats.shapes import paint
-from fewvos.media.images import read_picture
-from fewvos.media.labels import renumbering, spoken_after
+from fewvos.media.labels import renumbering, spoken_after, values_in
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet
 
-DEFAULT_LIMIT = 32  # pictures; a fit gains little from more, and each one costs an encoding
-_PIXEL_BUDGET = 128_000_000  # for all the examples together: half a gigabyte
-# Each takes a Location and returns the data sets that it finds there. The first to find any decides the format.
-_READERS = (
-    "mask_folders.read",
-    "labelme.read",
-    "yolo.read",
-    "cvat.read",
-    "voc.read",
-    "coco.read",
-    "ytvis.read",
-    "label_studio.read",
-    "mask_folders.read_beside",
-)
+DEFAULT_LIMIT = 1000  # pictures
+_PIXEL_BUDGET = 128_000_000  # for all the examples together: 512 MB, or 768 MB with objects
 
 
 def read_examples(
     path: Path | str,
     *,
     classes: Sequence[str] | None = None,
+    mask_values: MaskValues | None = None,
     limit: int | None = DEFAULT_LIMIT,
     boxes_to_masks: BoxesToMasks | None = None,
 ) -> ExampleSet:
-    """Read annotated pictures, in the format that the path turns out to have.
+    """Read annotated pictures from a folder, an annotation file or a zip archive, in whichever format it has.
 
-    `classes` picks some and orders them; the others become background. Of more than `limit` pictures, a varied
-    sample is taken, and every correction besides. Without `boxes_to_masks`, a box counts as filled.
+    Args:
+        classes: Keep only these, in this order. The others become background.
+        mask_values: What the values of mask files are, where the files leave it open: "classes", the "objects" of
+            one class, or "inverted" for black objects on white.
+        limit: Of more pictures than this, a sample with every class is taken, and every correction besides.
+        boxes_to_masks: Outlines the objects in boxes. Without it, a box counts as filled.
     """
     path = Path(path)
     if limit is not None and limit < 1:
         raise FewvosError(f"The number of examples cannot be limited to {limit}. Give 1 or more.")
-    datasets = _recognise(path)
     picked = list(filter(None, map(one_line, classes or ())))
-    shown = {entry: names for dataset in datasets for entry, names in survey(dataset, picked, limit).items()}
-    outlined = {name for names in shown.values() for name in names}
-    if not outlined:
-        where = next(iter(shown)).origin if len(shown) == 1 else path
-        raise FewvosError(f"{where} has only empty masks: no class is outlined. Label at least one object.")
-    declared = [name for dataset in datasets for name in dataset.classes if dataset.numbered or name in outlined]
-    names = list(dict.fromkeys([*declared, *class_names(sorted(outlined))]))
-    if picked:
-        names = _pick(picked, [name for name in names if name in outlined], path)
-    if len(names) > MAX_CLASSES:
-        raise FewvosError(
-            f"{path} has {len(names)} classes, over the limit of {MAX_CLASSES}. Pick some with --classes."
-        )
-    chosen = choose(shown, names, limit)
-    # Files that list different classes were labelled apart: each says nothing about the classes of the others.
-    listed = {
-        entry: frozenset(dataset.classes) for dataset in datasets[len(datasets) == 1 :] for entry in dataset.entries
-    }
-    examples = []
-    for entry in chosen:
-        if entry.speaks_for is None and listed.get(entry):
-            entry = replace(entry, speaks_for=listed[entry])
-        example = decode_entry(entry, names, boxes_to_masks)
-        if example.speaks_for != frozenset() or example.video is not None:
-            examples.append(example if example.video else _within(example, _PIXEL_BUDGET // len(chosen)))
-    if not any(((example.labels != 0) & (example.labels != VOID)).any() for example in examples):
+    with open_datasets(path, mask_values=mask_values) as datasets:
+        shown = {entry: names for dataset in datasets for entry, names in survey(dataset, picked, limit).items()}
+        outlined = {name for names in shown.values() for name in names}
+        if not outlined:
+            where = next(iter(shown)).origin if len(shown) == 1 else path
+            raise FewvosError(f"{where} has only empty masks: no class is outlined. Label at least one object.")
+        names = ordered_classes(datasets, outlined, path, picked)
+        chosen = choose(shown, names, limit)
+        examples = []
+        for entry in speaking_for_own_classes(chosen, datasets, names):
+            example = decode_entry(entry, names, boxes_to_masks)
+            is_correction = example.video and not entry.is_lookalike and values_in(example.labels) != [VOID]
+            if example.speaks_for != frozenset() or is_correction:
+                examples.append(example if example.video else _within(example, _PIXEL_BUDGET // len(chosen)))
+    if not any(set(values_in(example.labels)) - {0, VOID} for example in examples):
         raise FewvosError(f"The shapes in {path} cover no pixel of their pictures. Check that they belong together.")
-    labelled = sum(len(dataset.entries) for dataset in datasets)
-    return ExampleSet(tuple(names), tuple(examples), labelled if len(chosen) < len(shown) else None)
+    listed = sum(len(dataset.entries) for dataset in datasets)
+    is_whole = len(chosen) == len(shown) and (limit is None or all(len(d.entries) <= d.survey for d in datasets))
+    unlabelled = sum(dataset.unlabelled for dataset in datasets) + (listed - len(shown) if is_whole else 0)
+    return ExampleSet(tuple(names), tuple(examples), None if is_whole else listed, unlabelled)
 
 
 def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
@@ -88,56 +70,37 @@ def select_classes(examples: ExampleSet, names: Sequence[str]) -> ExampleSet:
     numbers = renumbering(examples.classes, kept)
 
     def renumbered(example: Example) -> Example:
+        labels, objects = numbers[example.labels], example.objects
+        if objects is not None and objects.shape == labels.shape:
+            objects = objects * (labels != 0)
         spoken = example.speaks_for and spoken_after(numbers, example.speaks_for)
-        return replace(example, labels=numbers[example.labels], speaks_for=spoken)
+        return replace(example, labels=labels, speaks_for=spoken, objects=objects)
 
     return replace(examples, classes=tuple(kept), examples=tuple(map(renumbered, examples.examples)))
 
 
-def decode_entry(entry: Entry, classes: Sequence[str], boxes_to_masks: BoxesToMasks | None = None) -> Example:
-    numbers = {name: number for number, name in enumerate(classes, start=1)}
-    with reading(entry.origin):
-        source = entry.picture()
-        where = source if isinstance(source, Path) else f"the picture {entry.name!r}"
-        picture = source if isinstance(source, np.ndarray) else read_picture(source, name=where)
-        height, width = picture.shape[:2]
-        if (size := entry.size()) and size != (width, height):
-            raise FewvosError(
-                f"{entry.origin} is for a picture of {size[0]}x{size[1]}, but {where} is {width}x{height}. "
-                "Use the picture that was labelled, or give the mask its size."
-            )
-        shapes = entry.shapes()
-        if not entry.layered:
-            wanted = [s for s in shapes if s.name in numbers or s.name == IGNORED or is_background(s.name)]
-            shapes = sorted(wanted, key=lambda shape: -shape.share)
-        labels = paint(picture, shapes, numbers, boxes_to_masks)
-    # A class that is only tagged or pointed at is somewhere among the unlabelled pixels.
-    unoutlined = {shape.name for shape in shapes} - {shape.name for shape in shapes if shape.has_area}
-    spoken = (set(classes) if entry.speaks_for is None else entry.speaks_for & set(classes)) - unoutlined
-    speaks_for = frozenset(numbers[name] for name in spoken)
-    everything = len(spoken) == len(classes) and entry.speaks_for is None
-    if (objects := entry.objects()) is not None:
-        if objects.shape != labels.shape:
-            raise FewvosError(f"The objects of {entry.origin} are not the size of its mask. Make them one size.")
-        objects = np.where((labels == 0) | (labels == VOID), 0, objects)
-    return Example(picture, labels, entry.name, None if everything else speaks_for, entry.video, entry.frame, objects)
+def ordered_classes(
+    datasets: Sequence[Dataset], outlined: set[str], path: Path, picked: Sequence[str] = ()
+) -> list[str]:
+    """The picked ones; or those that the files declare, in their order, and then the others by name."""
+    declared = [name for dataset in datasets for name in dataset.classes if dataset.numbered or name in outlined]
+    names = list(dict.fromkeys([*declared, *class_names(sorted(outlined))]))
+    if picked:
+        names = _pick(picked, [name for name in names if name in outlined], path)
+    if len(names) > MAX_CLASSES:
+        raise FewvosError(
+            f"{path} has {len(names)} classes, over the limit of {MAX_CLASSES}. Pick some with --classes."
+        )
+    return names
 
 
-def _recognise(path: Path) -> list[Dataset]:
-    with reading(path):
-        if not path.exists():
-            raise FewvosError(f"{path} does not exist. Check the path of the examples.")
-    location = Location(path)
-    for reader in _READERS:
-        module, function = reader.split(".")
-        if datasets := getattr(import_module(f"fewvos.formats.{module}"), function)(location):
-            return datasets
-    if path.suffix.lower() == ".zip":
-        raise FewvosError(f"{path} is an archive. Unpack it, and give the folder.")
-    raise FewvosError(
-        f"{path} holds no masks or annotations. Give a folder with images/x.jpg and masks/x.png, "
-        "or an export from LabelMe, CVAT or Label Studio, or in COCO's, VOC's or YOLO's format."
-    )
+def speaking_for_own_classes(
+    entries: Iterable[Entry], datasets: Sequence[Dataset], names: Sequence[str]
+) -> list[Entry]:
+    """Files that list different classes were labelled apart: each says nothing about the classes of the others."""
+    partial = [each for each in datasets if len(datasets) > 1 and each.classes and not set(names) <= set(each.classes)]
+    listed = {entry: frozenset(each.classes) for each in partial for entry in each.entries if entry.speaks_for is None}
+    return [replace(entry, speaks_for=listed[entry]) if entry in listed else entry for entry in entries]
 
 
 def _pick(wanted: Sequence[str], present: Sequence[str], where: object) -> list[str]:

@@ -8,10 +8,10 @@ from pathlib import Path
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
 from fewvos.formats import mask_folders
+from fewvos.formats.class_files import read_names
 from fewvos.formats.dataset import Dataset
+from fewvos.formats.decoding import decode_entry
 from fewvos.formats.documents import Location, one_line
-from fewvos.formats.examples import decode_entry
-from fewvos.formats.legend import read_names
 from fewvos.formats.notes import Note, read_notes, write_notes
 from fewvos.media.images import write_picture
 from fewvos.media.masks import write_labels, write_objects

@@ -1,6 +1,7 @@
 """Label Studio's JSON export, full or minimal. Coordinates are percentages of the picture's size."""
 
-import re
+import base64
+import json
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -9,53 +10,67 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from fewvos.errors import FewvosError
 from fewvos.formats import shapes
-from fewvos.formats.dataset import Dataset, Entry, Mask, Shape
-from fewvos.formats.documents import Location, clean_name, reading
+from fewvos.formats.dataset import UNNAMED, Crop, Dataset, Entry, Shape
+from fewvos.formats.documents import Location, clean_name, reading, without_upload_prefix
+from fewvos.media.images import opened
 from fewvos.media.paths import is_picture
 
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts it before the name of an uploaded file
+Region = dict[str, Any]
+
 _CHANNELS = 4  # a brush stroke is stored as RGBA
+_GEOMETRY = ("points", "vertices", "rle", "imageDataURL", "x", "y", "width", "height", "radiusX", "radiusY")
+_WHOLE_PICTURE = ("choices", "text", "rating", "number", "taxonomy", "datetime")  # answers that outline nothing
 
 
 def read(location: Location) -> list[Dataset]:
-    entries = []
+    entries, unlabelled = [], 0
     for path, document in location.documents():
-        tasks = document if isinstance(document, list) else [document]
         with reading(path):
-            for task in tasks:
-                if isinstance(task, dict) and (regions := _regions(task)) is not None:
-                    entries.append(_entry(task, regions, path, location))
-    return [Dataset(entries)] if entries else []
+            for task in document if isinstance(document, list) else [document]:
+                if isinstance(task, dict) and ("annotation_id" in task or "data" in task):
+                    regions = _minimal_regions(task) if "annotation_id" in task else _regions(task)
+                    entries += [] if regions is None else [_entry(task, regions, path, location)]
+                    unlabelled += regions is None
+    return [Dataset(entries, unlabelled=unlabelled)] if entries else []
 
 
-def _regions(task: dict[str, Any]) -> list[dict[str, Any]] | None:
+def _regions(task: dict[str, Any]) -> list[Region] | None:
     """Of the annotation that counts: the one marked as the truth, or else the last. None if it is not labelled."""
-    if "annotation_id" in task:  # the minimal export
-        fields = (value for value in task.values() if isinstance(value, list))
-        return [region for value in fields for region in value if isinstance(region, dict)]
-    if "data" not in task:
-        return None
     annotations = [each for each in task.get("annotations") or () if not each.get("was_cancelled")]
     if not annotations:
         return None
-    regions: dict[object, dict[str, Any]] = {}
+    regions: dict[object, Region] = {}
     results = max(reversed(annotations), key=lambda each: bool(each.get("ground_truth")))["result"]
     for place, result in enumerate(results):  # a shape and its label may be two results with one id
-        regions.setdefault(result.get("id", place), {}).update(result, **result.get("value", {}))
+        if result.get("type") != "relation":
+            regions.setdefault(result.get("id", place), {}).update(result, **result.get("value", {}))
     return list(regions.values())
 
 
-def _entry(task: dict[str, Any], regions: list[dict[str, Any]], path: Path, location: Location) -> Entry:
+def _minimal_regions(task: dict[str, Any]) -> list[Region] | None:
+    """This export has no ids, so a shape and its label are joined by their geometry."""
+    if not task["annotation_id"] or task.get("was_cancelled"):
+        return None
+    regions: dict[str, Region] = {}
+    for field in task.values():
+        for region in field if isinstance(field, list) else ():
+            if isinstance(region, dict):
+                regions.setdefault(json.dumps([region.get(key) for key in _GEOMETRY]), {}).update(region)
+    return list(regions.values())
+
+
+def _entry(task: dict[str, Any], regions: list[Region], path: Path, location: Location) -> Entry:
     names = list(dict.fromkeys(_picture_names(task))) or [f"task {task.get('id')}"]
     sizes = [
         (int(each["original_width"]), int(each["original_height"])) for each in regions if "original_width" in each
     ]
     return Entry(
-        PurePosixPath(names[-1]).stem,
+        without_upload_prefix(PurePosixPath(names[-1]).stem),
         path,
         picture=partial(location.picture, path, *names),
-        shapes=lambda: [shape for region in regions for shape in _shapes(region)],
+        shapes=lambda: [_shape(region, path) for region in regions],
         size=lambda: sizes[0] if sizes else None,
     )
 
@@ -67,34 +82,49 @@ def _picture_names(task: dict[str, Any]) -> Iterator[str]:
             name = unquote(value.partition("?d=")[2] or value.partition("?")[0])
             if is_picture(Path(name)):
                 yield name
-                yield _UPLOAD_PREFIX.sub("", PurePosixPath(name).name)
 
 
-def _shapes(region: dict[str, Any]) -> Iterator[Shape]:
-    labels = [label for key, value in region.items() if key.endswith("labels") or key == "choices" for label in value]
-    outlines = region.keys() & {"points", "rle", "radiusX", "width"}
-    name = clean_name(labels[0] if labels else region.get("from_name") or "object")
-    if not outlines:
-        yield Shape(name)
-        return
+def _shape(region: Region, path: Path) -> Shape:
+    labels = [label for key, value in region.items() if key.endswith("labels") for label in value]
+    name = clean_name((labels or region.get("choices") or [region.get("from_name") or UNNAMED])[0])
+    if not region.keys() & _GEOMETRY:
+        if "sequence" not in region and region.keys() & _WHOLE_PICTURE:
+            return Shape(name)
+        kind = region.get("type") or ", ".join(region)
+        raise FewvosError(
+            f"{path} has a region of a kind that is not read ({kind}). "
+            "Label pictures with polygons, brushes, bitmasks, ellipses or rectangles."
+        )
     size = float(region["original_width"]), float(region["original_height"])
     scale = np.array(size) / 100
     if "points" in region:
-        yield shapes.polygon(name, np.array(region["points"], np.float64).reshape(-1, 2) * scale, size)
-    elif "rle" in region:
-        yield Shape(name, partial(_draw_brush, region["rle"]))
-    elif "radiusX" in region:
+        return shapes.polygon(name, np.array(region["points"], np.float64).reshape(-1, 2) * scale, size)
+    if "vertices" in region and region.get("closed"):
+        return shapes.polygon(name, np.array([(each["x"], each["y"]) for each in region["vertices"]]) * scale, size)
+    if "rle" in region:
+        return Shape(name, partial(_draw_brush, region["rle"]))
+    if "imageDataURL" in region:
+        return Shape(name, partial(_draw_bitmask, region["imageDataURL"], path))
+    if "radiusX" in region:
         centre, radii = scale * (region["x"], region["y"]), scale * (region["radiusX"], region["radiusY"])
-        yield shapes.ellipse(name, centre, radii, size, region.get("rotation", 0))
-    elif "height" in region:
+        return shapes.ellipse(name, centre, radii, size, region.get("rotation", 0))
+    if "height" in region:
         x, y = region["x"], region["y"]
         corners = shapes.corners_of(x, y, x + region["width"], y + region["height"]) * scale
-        yield shapes.box(name, shapes.turned(corners, corners[0], region.get("rotation", 0)), size)
-    else:
-        yield Shape(name)  # a key point, whose width is that of its dot
+        return shapes.box(name, shapes.turned(corners, corners[0], region.get("rotation", 0)), size)
+    return Shape(name)  # an open path, or a key point, whose width is that of its dot
 
 
-def _draw_brush(data: list[int], height: int, width: int) -> Mask:
+def _draw_bitmask(address: str, path: Path, height: int, width: int) -> Crop:
+    """A PNG that is opaque where it was painted."""
+    with opened(base64.b64decode(address.partition(",")[2]), f"A bitmask in {path}") as image:
+        if image.size != (width, height):
+            raise FewvosError(f"A bitmask in {path} is not the size of its picture, {width}x{height}. Export it again.")
+        opacity = np.asarray(image.convert("RGBA"))[..., 3]
+    return Crop(opacity > opacity.max() // 2)
+
+
+def _draw_brush(data: list[int], height: int, width: int) -> Crop:
     """A stream of bits: the count of values, their width, four widths for lengths, then runs and literal stretches."""
     bits = "".join(f"{byte:08b}" for byte in bytes(iter(data)))
     at = 0
@@ -114,4 +144,4 @@ def _draw_brush(data: list[int], height: int, width: int) -> Mask:
         values[filled : filled + length] = take(word) if is_run else [take(word) for _ in range(length)]
         filled += length
     opacity = values[_CHANNELS - 1 :: _CHANNELS].reshape(height, width)
-    return opacity > opacity.max() // 2
+    return Crop(opacity > opacity.max() // 2)

@@ -1,44 +1,16 @@
-"""Which class each value of a set of masks stands for."""
+"""Which class each value of a set of class masks stands for."""
 
-import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.formats.dataset import IGNORED, is_background
-from fewvos.formats.documents import read_lines
-from fewvos.formats.mask_pictures import SMALL_NUMBERS, Colour, Value
+from fewvos.formats.class_files import Names
+from fewvos.formats.dataset import IGNORED, UNNAMED, is_background
+from fewvos.formats.mask_pictures import BLACK, SMALL_NUMBERS, WHITE, Colour, Value
 from fewvos.media.masks import PALETTE
-from fewvos.records import MAX_CLASSES, VOID
+from fewvos.records import VOID
 
-NAME_FILES = ("classes.txt", "class_names.txt", "labelmap.txt", "labels.txt")
-_LABELMAP_LINE = re.compile(r"(.*?):(\d+),(\d+),(\d+)(?::.*)?")  # CVAT's name:red,green,blue:parts:actions
 _VOC_NUMBERS = {(red, green, blue): number for number, (red, green, blue) in enumerate(PALETTE.tolist())}
-_BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
-
-
-@dataclass(frozen=True)
-class Names:
-    """The lines of a file of class names, from the background's on."""
-
-    path: Path | None = None
-    lines: tuple[str, ...] = ()
-    colours: Mapping[Colour, int] = field(default_factory=dict)
-
-
-def read_names(path: Path) -> Names:
-    lines = read_lines(path)
-    colours = {}
-    if path.name.lower() == "labelmap.txt" and any(matches := [_LABELMAP_LINE.fullmatch(line) for line in lines]):
-        rows = sorted(filter(None, matches), key=lambda match: not is_background(match[1]))
-        lines = [row[1] for row in rows] if is_background(rows[0][1]) else ["background", *(row[1] for row in rows)]
-        colours = {(int(row[2]), int(row[3]), int(row[4])): lines.index(row[1]) for row in rows}
-    if lines[:1] == [IGNORED]:  # LabelMe lists it as number -1
-        del lines[0]
-    if repeated := [name for number, name in enumerate(lines[: MAX_CLASSES + 2]) if name in lines[:number]]:
-        raise FewvosError(f"{path} lists {repeated[0]!r} twice. Give each class a name of its own.")
-    return Names(path, tuple(lines), colours)
 
 
 class Legend:
@@ -65,11 +37,11 @@ class Legend:
         top = max(used, default=0)
         if not names.lines:
             values = {number: value for value, number in self._numbers.items() if value in seen}
-            self.classes = ["object"] if top <= 1 else [_name_of(values.get(n, n)) for n in range(1, top + 1)]
+            self.classes = [UNNAMED] if top <= 1 else [_name_of(values.get(n, n)) for n in range(1, top + 1)]
         elif top == len(names.lines) and not is_background(names.lines[0]):
             self.classes = list(names.lines)  # the background's line was left out
         else:
-            self.classes = list(names.lines[1:]) or ["object"]
+            self.classes = list(names.lines[1:]) or [UNNAMED]
 
     def name(self, value: Value, mask: Path) -> str | None:
         """None for the background."""
@@ -88,10 +60,10 @@ class Legend:
         return value[0] if isinstance(value, tuple) and self._as_grey and len(set(value)) == 1 else value
 
     def _number_colours(self, colours: set[Colour], masks: Mapping[Path, Collection[Value]]) -> dict[Value, int]:
-        numbers: dict[Value, int] = {_BLACK if _BLACK in colours else _WHITE: 0}
+        numbers: dict[Value, int] = {BLACK if BLACK in colours else WHITE: 0}
         painted = sorted(colours - set(numbers))
         if self._names.colours:
-            known: Mapping[Colour, int] = {_BLACK: 0, **self._names.colours}
+            known: Mapping[Colour, int] = {BLACK: 0, **self._names.colours}
             return {colour: known[colour] for colour in known}
         voc = [_VOC_NUMBERS.get(colour, -1) for colour in painted]
         classes = [number for number in voc if number != VOID]

@@ -1,190 +1,203 @@
-"""Pictures with mask files: images/ with masks/, VOC's and DAVIS's folders, or masks beside their pictures."""
+"""Pairing pictures with their mask files: images/ with masks/, VOC's and DAVIS's folders, or side by side."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
-
-import numpy as np
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from fewvos.errors import FewvosError
-from fewvos.formats.dataset import IGNORED, Dataset, Entry, Mask, Shape, shuffled
-from fewvos.formats.documents import IMAGE_FOLDERS, Location, folded
-from fewvos.formats.legend import NAME_FILES, Legend, Names, read_names
-from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
-from fewvos.formats.notes import Note, read_notes
-from fewvos.media.images import opened, upright_size
-from fewvos.media.masks import read_objects
-from fewvos.media.paths import files_under, is_picture, listing, walk
-from fewvos.records import VOID
+from fewvos.formats.class_files import Names, names_in
+from fewvos.formats.dataset import Dataset, MaskValues
+from fewvos.formats.documents import IMAGE_FOLDERS, Location, folded, folder_of
+from fewvos.formats.mask_sets import Pair, mask_dataset
+from fewvos.formats.notes import read_notes
+from fewvos.media.paths import files_under, is_picture, is_video, listing, walk
 
-_MASK_FOLDERS = ("masks", "segmentationclass", "mask", "annotations", "labels", "gt")
-_MASK_WORD = "(?:mask|seg|label|gt)"
-_MASK_AFFIX = re.compile(rf"^{_MASK_WORD}[-_.]|[-_. ]{_MASK_WORD}$|\.(?:jpe?g|png|tiff?|bmp|webp)$", re.IGNORECASE)
-_SURVEYED_MASKS = 400  # each takes a few milliseconds to decode
+_CLASS_FOLDERS = ("masks", "segmentationclasspng", "segmentationclass", "mask", "annotations", "labels", "gt")
+_OBJECT_FOLDERS = ("objects", "segmentationobjectpng", "segmentationobject", "instances")
+_MASK_WORD = "(?:cp_masks|masks?|seg|labels?|gt)"
+_MASK_AFFIX = re.compile(
+    rf"^{_MASK_WORD}(?:[-_.]| of )|[-_. ]+{_MASK_WORD}$|(?:\.(?:jpe?g|png|tiff?|bmp|webp)|\.ome)$", re.IGNORECASE
+)
+_LONE_MASK = re.compile(_MASK_WORD, re.IGNORECASE)  # napari and Fiji name the file after the layer or window
+_CELLPOSE_MASK = re.compile(r"_masks$")
+_CELLPOSE_EXTRA = re.compile(r"_(?:flows|dP|cellprob|outlines|cp_output|cp_outlines)$")
 
 
-@dataclass(frozen=True)
-class _Pair:
-    name: str
-    image: Path
-    mask: Path
-    note: Note | None = None
-    objects: Path | None = None
+@dataclass
+class _Found:
+    """The pairs that share their names of classes."""
+
+    names: Names
+    pairs: list[Pair] = field(default_factory=list)
+    unlabelled: int = 0
 
 
 def read(location: Location) -> list[Dataset]:
-    """Sets that keep their images and masks in two folders."""
-    if not location.path.is_dir():
-        return []
-    by_names: dict[Path | None, list[_Pair]] = defaultdict(list)
+    """Sets that keep their masks in a folder of their own."""
+    found: list[_Found] = []
     done: set[Path] = set()
-    for folder, _ in walk(location.root, skip=lambda child: child.parent in done):
-        if pairs := list(_pairs_in_folders(folder, location.root)):
-            by_names[_names_file(folder, location.root)] += pairs
+    for folder, _ in walk(location.root, skip=lambda child: child.parent in done) if location.path.is_dir() else ():
+        if (each := _in_folders(folder, location)) and each.pairs:
+            found.append(each)
             done.add(folder)
-    return [_dataset(pairs, names) for names, pairs in by_names.items()]
+    return _datasets(found, location)
 
 
 def read_beside(location: Location) -> list[Dataset]:
-    """x.jpg with x.png, or x.png with x_mask.png, in one folder."""
-    if not location.path.is_dir():
+    """x.jpg with x.png, or x.png with x_mask.png, in one folder, such as each split of Roboflow's."""
+    found = []
+    for folder, listed in walk(location.root) if location.path.is_dir() else ():
+        files = [file for file in listed if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
+        videos = [file for file in listed if is_video(file)]
+        if masks := _masks_among(files, videos):
+            images = [file for file in files if file not in masks]
+            lone = len(masks) == 1 == len(images or videos)
+            # Cellpose is run on some pictures of a folder, and saves its masks among them.
+            sparse = all(_CELLPOSE_MASK.search(mask.stem) for mask in masks)
+            matched = {(images or videos)[0]: next(iter(masks))} if lone else {}
+            matched = matched or _matched(images, folder, list(masks), folder, sparse=sparse, videos=videos)
+            pairs = [_pair(location.name_of(image), image, mask) for image, mask in matched.items()]
+            found.append(_Found(_nearest_names(folder, location), pairs, len(set(images) - set(matched))))
+    return _datasets(found, location)
+
+
+def read_alone(location: Location) -> list[Dataset]:
+    """Masks without pictures, which serve only as truth: one file, or every picture under a folder."""
+    if location.needs_pictures:
         return []
-    files = [file for file in listing(location.root)[0] if is_picture(file)]
-    stems = {folded(file.stem) for file in files}
-    photographs = {folded(file.stem) for file in files if file.suffix.lower() != ".png"}
-    marked = [file for file in files if (stem := _bare(file.stem)) != folded(file.stem) and stem in stems]
-    masks = marked or [file for file in files if file.suffix.lower() == ".png" and folded(file.stem) in photographs]
-    if not masks:
-        return []
-    images = sorted(set(files) - set(masks), key={file: place for place, file in enumerate(files)}.__getitem__)
-    pairs = [_Pair(image.stem, image, mask) for image, mask in _matched(images, location.root, masks, location.root)]
-    return [_dataset(pairs, _names_file(location.root, location.root))]
-
-
-def _pairs_in_folders(folder: Path, root: Path) -> Iterator[_Pair]:
-    children = {child.name.lower(): child for child in listing(folder)[1]}
-    images = next((children[name] for name in IMAGE_FOLDERS if name in children), None)
-    if images is None:
-        return
-    for masks in (children[name] for name in _MASK_FOLDERS if name in children):
-        files = [file for file in files_under(masks) if is_picture(file)]
-        if files or masks.name == "masks":
-            notes = read_notes(folder)
-            pictures = [file for file in files_under(images) if is_picture(file)]
-            # VOC and YouTube-VOS annotate only some of their pictures.
-            for image, mask in _matched(pictures, images, files, masks, sparse=images.name.lower() == "jpegimages"):
-                name = image.relative_to(images).with_suffix("")
-                objects = folder / "objects" / f"{name}.png"
-                yield _Pair(
-                    (folder.relative_to(root) / name).as_posix(),
-                    image,
-                    mask,
-                    notes.get(name.as_posix()),
-                    objects if objects.is_file() else None,
-                )
-            return
-
-
-def _matched(
-    images: list[Path], image_root: Path, masks: list[Path], mask_root: Path, *, sparse: bool = False
-) -> Iterator[tuple[Path, Path]]:
-    by_key: dict[tuple[tuple[str, ...], str], Path] = {}
-    for image in images:
-        key = image.parts[len(image_root.parts) : -1], folded(image.stem)
-        if by_key.setdefault(key, image) != image:
-            raise FewvosError(f"{by_key[key]} and {image.name} would share one mask. Rename or remove one of them.")
-    found: dict[Path, Path] = {}
-    for mask in masks:
-        folders = mask.parts[len(mask_root.parts) : -1]
-        owner = by_key.get((folders, folded(mask.stem))) or by_key.get((folders, _bare(mask.stem)))
-        if owner is None:
-            raise FewvosError(
-                f"The mask {mask} has no picture of the same name in {image_root}. Add it, or remove the mask."
-            )
-        if found.setdefault(owner, mask) != mask:
-            raise FewvosError(f"{owner} has two masks, {found[owner]} and {mask.name}. Remove one of them.")
-    for image in images:
-        if image in found:
-            yield image, found[image]
-        elif not sparse:
-            raise FewvosError(
-                f"{image} has no mask. Add {image.stem}.png to {mask_root} "
-                "(all black if the picture shows no class), or remove the picture."
-            )
+    masks = location.files(".png", ".tif", ".tiff", ".bmp", ".npy")
+    pairs = [_pair(location.name_of(mask), None, mask) for mask in masks]
+    return _datasets([_Found(_nearest_names(location.root, location), pairs)] if pairs else [], location)
 
 
 def is_mask_of(mask: Path, stem: str) -> bool:
     return _bare(mask.stem) == folded(stem)
 
 
-def _bare(stem: str) -> str:
-    return folded(_MASK_AFFIX.sub("", stem))
+def _datasets(found: Sequence[_Found], location: Location) -> list[Dataset]:
+    merged: list[_Found] = []
+    for each in found:
+        if same := next((other for other in merged if other.names == each.names), None):
+            same.pairs += each.pairs
+            same.unlabelled += each.unlabelled
+        else:
+            merged.append(each)
+    return [mask_dataset(each.pairs, each.names, location.mask_values, each.unlabelled) for each in merged]
 
 
-def _names_file(folder: Path, root: Path) -> Path | None:
-    """The nearest one, from this folder up to the one that was given."""
-    files = {file.name.lower(): file for file in listing(folder)[0]}
-    nearest = next((files[name] for name in NAME_FILES if name in files), None)
-    return nearest or (None if folder == root else _names_file(folder.parent, root))
+def _in_folders(folder: Path, location: Location) -> _Found | None:
+    loose, folders = listing(folder)
+    children = {child.name.lower(): child for child in folders}
+    images = next((children[name] for name in IMAGE_FOLDERS if name in children), None)
+    stated = (names_in(folder) or Names()).mask_folder if images else None
+    candidates = [
+        children[name] for name in (str(stated).lower(), *_CLASS_FOLDERS, *_OBJECT_FOLDERS) if name in children
+    ]
+    by_folder = ((child, _mask_files(child)) for child in candidates)
+    masks, files = next((each for each in by_folder if each[1]), (children.get("masks"), []))
+    if masks is None:
+        return None
+    sources = files_under(images) if images else loose
+    pictures = [file for file in sources if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
+    videos = [file for file in sources if is_video(file)]
+    if not images and not {_bare(file.stem) for file in files} & {folded(file.stem) for file in pictures + videos}:
+        pictures = []
+    if not files and any(location.files(".json", ".xml")) and not (folder / "examples.json").exists():
+        return None  # an empty masks folder beside annotations of another kind
+    named: list[tuple[Path, Path | None, Path]]
+    if pictures or (images and videos):
+        # VOC and YouTube-VOS annotate only some of their pictures.
+        sparse = not images or images.name.lower() == "jpegimages" or not location.needs_pictures
+        matched = _matched(pictures, images or folder, files, masks, sparse=sparse, videos=videos)
+        named = [(image.relative_to(images or folder), image, mask) for image, mask in matched.items()]
+    elif files and location.needs_pictures and (images or masks.name.lower().startswith("segmentation")):
+        raise FewvosError(f"The mask {files[0]} has no picture. Put the pictures in {images or folder / 'JPEGImages'}.")
+    else:
+        matched = {}
+        named = [] if location.needs_pictures else [(mask.relative_to(masks), None, mask) for mask in files]
+
+    objects = next((children[name] for name in _OBJECT_FOLDERS if name in children), None)
+    object_files = {} if objects in (None, masks) else {_key(f, objects): f for f in _mask_files(objects)}
+    notes = read_notes(folder)
+    pairs = []
+    for relative, image, mask in named:
+        name = relative.with_suffix("").as_posix()
+        numbers = object_files.get(_key(mask, masks)) or object_files.get(_key(relative, Path()))
+        # DAVIS and YouTube-VOS keep a folder of numbered objects for each video.
+        is_davis = masks.name == "Annotations" and mask.parent != masks
+        holds: MaskValues | None = "classes" if object_files else "objects" if masks == objects or is_davis else None
+        full_name = (PurePosixPath(folder.relative_to(location.root).as_posix()) / name).as_posix()
+        pairs.append(_pair(full_name, image, mask, holds, objects=numbers, note=notes.get(name)))
+    return _Found(_nearest_names(folder, location), pairs, len(set(pictures) - set(matched)))
 
 
-def _dataset(pairs: list[_Pair], names_file: Path | None) -> Dataset:
-    names = read_names(names_file) if names_file else Names()
+def _pair(name: str, image: Path | None, mask: Path, holds: MaskValues | None = None, **fields: Any) -> Pair:
+    is_cellpose = bool(_CELLPOSE_MASK.search(mask.stem))
+    holds = holds or ("objects" if is_cellpose else None)
+    return Pair(name, image, mask, group=folder_of(name), holds=holds, tracked=not is_cellpose, **fields)
 
-    @cache
-    def shares(path: Path) -> dict[Value, float]:
-        mask = decoded(path)
-        sample = mask.codes[::4, ::4]
-        counts = np.bincount(sample.ravel(), minlength=256) / sample.size
-        return {value: float(counts[code]) for code, value in mask.values.items()}
 
-    latest: dict[Path, MaskPicture] = {}
+def _mask_files(folder: Path) -> list[Path]:
+    """NumPy files count where there are no pictures: LabelMe writes each mask both ways."""
+    files = [file for file in files_under(folder) if not _CELLPOSE_EXTRA.search(file.stem)]
+    return [file for file in files if is_picture(file)] or [file for file in files if file.suffix == ".npy"]
 
-    def decoded(path: Path) -> MaskPicture:
-        if path not in latest:
-            latest.clear()
-            latest[path] = read_mask(path, max(len(names.lines) - 1, 0))
-        return latest[path]
 
-    def draw(path: Path, value: Value, height: int, width: int) -> Mask:
-        mask = decoded(path)
-        return mask.codes == next(code for code in mask.values if mask.values[code] == value)
+def _masks_among(files: list[Path], videos: list[Path]) -> dict[Path, None]:
+    """In their order."""
+    stems = {stem for file in files + videos for stem in _stems(file)}
+    photographs = {folded(file.stem) for file in files if file.suffix.lower() != ".png"}
+    marked = [file for file in files if (stem := _bare(file.stem)) != folded(file.stem) and stem in stems]
+    lone = [file for file in files if _LONE_MASK.fullmatch(file.stem)] if len(files + videos) == 2 else []
+    twins = [file for file in files if file.suffix.lower() == ".png" and folded(file.stem) in photographs]
+    return dict.fromkeys(marked or twins or lone)
 
-    surveyed = [pair.mask for pair in shuffled(pairs)[:_SURVEYED_MASKS] if not pair.note]
-    drawn_here = any(pair.note for pair in pairs)
-    legend = Legend({path: shares(path) for path in surveyed}, names, drawn_here=drawn_here)
-    numbers = Legend({}, names)
 
-    def name_of(pair: _Pair, value: Value) -> str | None:
-        if pair.note and value == VOID:
-            return IGNORED
-        return (numbers if pair.note else legend).name(value, pair.mask)
-
-    def shapes(pair: _Pair) -> list[Shape]:
-        named = [(name_of(pair, value), value, share) for value, share in shares(pair.mask).items()]
-        return [Shape(name, partial(draw, pair.mask, value), share=share) for name, value, share in named if name]
-
-    def entry(pair: _Pair) -> Entry:
-        note = pair.note or Note()
-        spoken = (name for number, name in enumerate(legend.classes, start=1) if number in (note.speaks_for or ()))
-        return Entry(
-            pair.name,
-            pair.mask,
-            picture=lambda: pair.image,
-            shapes=partial(shapes, pair),
-            size=partial(_size, pair.mask),
-            speaks_for=None if note.speaks_for is None else frozenset(spoken),
-            video=note.video,
-            frame=note.frame,
-            objects=lambda: read_objects(pair.objects) if pair.objects else None,
+def _matched(
+    images: list[Path], image_root: Path, masks: list[Path], mask_root: Path, *, sparse: bool, videos: list[Path]
+) -> dict[Path, Path]:
+    """The mask of each picture. A video counts only if a stack of labels has its name."""
+    by_key: dict[tuple[str, ...], Path] = {}
+    for image in images:
+        if by_key.setdefault(key := _key(image, image_root), image) != image:
+            raise FewvosError(f"{by_key[key]} and {image.name} would share one mask. Rename or remove one of them.")
+    for image in images + videos:
+        for stem in _stems(image):
+            by_key.setdefault((*_key(image, image_root)[:-1], stem), image)
+    found: dict[Path, Path] = {}
+    for mask in masks:
+        key = _key(mask, mask_root)
+        owner = by_key.get(key) or by_key.get((*key[:-1], _bare(mask.stem)))
+        if owner is None:
+            raise FewvosError(
+                f"The mask {mask} has no picture of the same name in {image_root}. Add it, or remove the mask."
+            )
+        if found.setdefault(owner, mask) != mask:
+            raise FewvosError(f"{owner} has two masks, {found[owner]} and {mask.name}. Remove one of them.")
+    if not sparse and (lonely := next((image for image in images if image not in found), None)):
+        raise FewvosError(
+            f"{lonely} has no mask. Add {lonely.stem}.png to {mask_root} "
+            "(all black if the picture shows no class), or remove the picture."
         )
+    return {image: found[image] for image in images + videos if image in found}
 
-    return Dataset([entry(pair) for pair in pairs], legend.classes, numbered=True, survey=_SURVEYED_MASKS)
+
+def _key(file: Path, root: Path) -> tuple[str, ...]:
+    return (*file.parts[len(root.parts) : -1], folded(file.stem))
 
 
-def _size(path: Path) -> tuple[int, int]:
-    with opened(path) as image:
-        return upright_size(image)
+def _stems(image: Path) -> Iterator[str]:
+    """What its mask may be named after: Cellpose pairs x_img.tif with x_masks.tif."""
+    yield folded(image.stem)
+    yield folded(image.stem).removesuffix(".ome").removesuffix("_img")
+
+
+def _bare(stem: str) -> str:
+    return folded(_MASK_AFFIX.sub("", _MASK_AFFIX.sub("", stem) if stem.lower().endswith(".ome") else stem))
+
+
+def _nearest_names(folder: Path, location: Location) -> Names:
+    """From this folder up to the one that was given."""
+    return names_in(folder) or (Names() if folder == location.root else _nearest_names(folder.parent, location))

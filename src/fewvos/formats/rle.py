@@ -6,61 +6,42 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fewvos.formats.dataset import Mask
+from fewvos.formats.dataset import Crop, Mask
 
-_FARTHEST = 10  # picture sizes. Rasterising takes memory in proportion to a polygon's length.
-
-
-def runs_of(pixels: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The lengths of the runs in a line of pixels, zeros first."""
-    changes = (pixels[1:] != pixels[:-1]).nonzero()[0] + 1
-    edges = np.concatenate(([0, 0] if pixels[0] else [0], changes, [len(pixels)]))
-    return edges[1:] - edges[:-1]
+MAX_OUTLINE_PIXELS = 5_000_000  # rasterising takes about 50 bytes for each pixel of a polygon's length
+_FARTHEST = 10  # picture sizes
 
 
 def pixels_of(runs: ArrayLike, count: int) -> NDArray[np.bool_]:
-    lengths = np.asarray(runs, np.int64)
-    if ((lengths < 0) | (lengths > count)).any() or lengths.sum() != count:
-        raise ValueError(f"a mask's runs cover {lengths.sum()} pixels, not {count}")
+    """A line of `count` pixels from the lengths of its runs, zeros first."""
+    lengths = _checked_runs(runs, count)
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
-
-
-def encode(mask: Mask, *, left: int = 0, top: int = 0, size: tuple[int, int] | None = None) -> dict[str, Any]:
-    """Compressed RLE of a mask, or of a crop that lies at (left, top) in a picture whose (height, width) is `size`."""
-    from pycocotools import mask as coco
-
-    height, width = size or mask.shape
-    # Runs end where a pixel differs from the one above. Sorting those few is quicker than turning the mask over.
-    changes = np.empty((len(mask) + 1, mask.shape[1]), bool)
-    changes[0], changes[-1] = mask[0], mask[-1]
-    np.not_equal(mask[1:], mask[:-1], out=changes[1:-1])
-    rows, columns = np.divmod(changes.ravel().nonzero()[0], mask.shape[1])
-    edges = np.sort(columns * height + rows) + (left * height + top)
-    if len(mask) == height:  # a run may go on from the foot of one column to the head of the next
-        edges, times = np.unique(edges, return_counts=True)
-        edges = edges[times == 1]
-    edges = np.concatenate(([0], edges[edges < height * width], [height * width]))
-    runs = (edges[1:] - edges[:-1]).tolist()
-    packed = coco.frPyObjects({"counts": runs, "size": [height, width]}, height, width)
-    return {"size": [height, width], "counts": packed["counts"].decode()}
 
 
 def decode(segmentation: Any, height: int, width: int) -> Mask:
     """Polygons, which are united, or either RLE. Raises ValueError if it does not fit the picture."""
-    if isinstance(segmentation, dict):
-        if list(segmentation["size"]) != [height, width]:
-            raise ValueError(f"a mask's size is {segmentation['size']}, its picture's {[height, width]}")
-        counts = segmentation["counts"]
-        runs = _unpacked(counts) if isinstance(counts, str | bytes) else counts
-        return np.ascontiguousarray(pixels_of(runs, height * width).reshape(width, height).T)
-    from pycocotools import mask as coco
+    columns, left, _ = decode_columns(segmentation, height, width)
+    return np.pad(columns, ((0, 0), (left, width - left - columns.shape[1])))
 
-    flat = segmentation and not isinstance(segmentation[0], Sequence | np.ndarray)
-    rings = [checked_points(ring, height, width) for ring in ([segmentation] if flat else segmentation)]
-    polygons = [ring.ravel().tolist() for ring in rings if len(ring) >= 3]
-    if not polygons:
-        return np.zeros((height, width), bool)
-    return decode(coco.merge(coco.frPyObjects(polygons, height, width)), height, width)
+
+def decode_columns(segmentation: Any, height: int, width: int) -> Crop:
+    """Only the columns that the mask touches, since a picture may hold thousands of cells."""
+    if not isinstance(segmentation, dict):
+        segmentation = _rasterised(rings_of(segmentation), height, width)
+    if list(segmentation["size"]) != [height, width]:
+        raise ValueError(f"a mask's size is {segmentation['size']}, its picture's {[height, width]}")
+    counts = segmentation["counts"]
+    runs = _checked_runs(_unpacked(counts) if isinstance(counts, str | bytes) else counts, height * width).copy()
+    left = int(runs[0] // height)
+    runs[0] -= left * height
+    if len(runs) % 2:
+        runs[-1] %= height
+    return Crop(pixels_of(runs, runs.sum()).reshape(-1, height).T, left)
+
+
+def rings_of(polygons: Sequence[Any]) -> Sequence[Any]:
+    """Some tools write a lone polygon without the list around it."""
+    return [polygons] if len(polygons) and not isinstance(polygons[0], Sequence | np.ndarray) else polygons
 
 
 def checked_points(points: ArrayLike, height: int, width: int) -> NDArray[np.float64]:
@@ -68,7 +49,25 @@ def checked_points(points: ArrayLike, height: int, width: int) -> NDArray[np.flo
     pairs = np.asarray(points, np.float64).reshape(-1, 2)
     if not (np.abs(pairs) <= _FARTHEST * max(height, width)).all():
         raise ValueError(f"a shape has a point that is no number, or far outside the {width}x{height} picture")
+    if (length := np.abs(pairs - np.roll(pairs, 1, axis=0)).max(axis=1).sum()) > MAX_OUTLINE_PIXELS:
+        raise ValueError(f"a shape's outline is {length:,.0f} pixels long, over the limit of {MAX_OUTLINE_PIXELS:,}")
     return pairs
+
+
+def _rasterised(rings: Sequence[Any], height: int, width: int) -> dict[str, Any]:
+    from pycocotools import mask as coco
+
+    checked = (checked_points(ring, height, width) for ring in rings)
+    if polygons := [ring.ravel().tolist() for ring in checked if len(ring) >= 3]:
+        return dict(coco.merge(coco.frPyObjects(polygons, height, width)))
+    return {"size": [height, width], "counts": [height * width]}
+
+
+def _checked_runs(runs: ArrayLike, count: int) -> NDArray[np.int64]:
+    lengths = np.asarray(runs, np.int64)
+    if ((lengths < 0) | (lengths > count)).any() or lengths.sum() != count:
+        raise ValueError(f"a mask's runs cover {lengths.sum()} pixels, not {count}")
+    return lengths
 
 
 def _unpacked(text: str | bytes) -> list[int]:

@@ -1,24 +1,16 @@
-"""Choosing a few varied examples from a large data set, with only a few of its pictures decoded."""
+"""Choosing the examples from a data set that has more than can be used, without decoding any picture."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import cycle, islice
-
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
+from itertools import chain, zip_longest
 
 from fewvos.formats.dataset import IGNORED, Dataset, Entry, is_background, shuffled
 from fewvos.formats.documents import reading
-from fewvos.media.images import opened
 
 Shown = dict[str, float]  # the classes that an entry outlines, each with the share of its largest shape
 
-_CANDIDATES = 3  # for each example that is wanted, so many pictures are compared
 _NEGATIVES = 8  # at most one example in so many shows none of the classes
 _CLEAR_SHARE = 0.01  # a smaller object fills only a few patches, so it is taken last
-_THUMBNAIL = (8, 8)
 
 
 def survey(dataset: Dataset, picked: Collection[str], limit: int | None) -> dict[Entry, Shown]:
@@ -43,43 +35,20 @@ def survey(dataset: Dataset, picked: Collection[str], limit: int | None) -> dict
 
 def choose(shown: Mapping[Entry, Shown], classes: Sequence[str], limit: int | None) -> list[Entry]:
     """Every correction, and `limit` others (more if it takes more to show each class), in the set's own order."""
-    others = [entry for entry in shown if entry.video is None]
+    others = shuffled([entry for entry in shown if entry.video is None])
     if limit is None or len(others) <= limit:
         return list(shown)
-    others = shuffled(others)
-    pools = {name: pool for name in classes if (pool := [entry for entry in others if name in shown[entry]])}
-    negatives = [entry for entry in others if shown[entry].keys().isdisjoint(pools)]
-    spare = min(len(negatives), limit // _NEGATIVES)
-    count = max(limit - spare, len(pools))
-    window = _CANDIDATES * math.ceil(count / len(pools))
-
-    looks: dict[Entry, NDArray[np.float32]] = {}
-    chosen: list[Entry] = []
+    pools: dict[str, list[Entry]] = {name: [] for name in classes}
+    negatives = []
+    for entry in others:
+        for name in shown[entry].keys() & pools.keys():
+            pools[name].append(entry)
+        negatives += [entry] if shown[entry].keys().isdisjoint(pools) else []
+    for name, pool in pools.items():
+        pool.sort(key=lambda entry, name=name: shown[entry][name] < _CLEAR_SHARE)  # type: ignore[misc]
     # The classes choose in turn, the rarest first.
-    for name in islice(cycle(sorted(pools, key=lambda name: len(pools[name]))), count * len(pools)):
-        if len(chosen) < count and (left := [entry for entry in pools[name] if entry not in chosen]):
-            clear = [entry for entry in left if shown[entry][name] >= _CLEAR_SHARE]
-            chosen.append(_most_unlike((clear or left)[:window], chosen, looks))
-    kept = {*chosen, *negatives[:spare]}
+    turns = chain.from_iterable(zip_longest(*sorted(pools.values(), key=len)))
+    positives = list(dict.fromkeys(filter(None, turns)))
+    spare = min(len(negatives), limit // _NEGATIVES)
+    kept = {*positives[: max(limit - spare, len(pools))], *negatives[:spare]}
     return [entry for entry in shown if entry in kept or entry.video is not None]
-
-
-def _most_unlike(candidates: list[Entry], chosen: list[Entry], looks: dict[Entry, NDArray[np.float32]]) -> Entry:
-    """The one whose colours and layout are farthest from all that are chosen, so that near-copies are passed over."""
-    if not chosen or len(candidates) == 1:
-        return candidates[0]
-    for entry in (*candidates, *chosen):
-        if entry not in looks:
-            looks[entry] = _look(entry)
-    taken = np.stack([looks[entry] for entry in chosen])
-    return max(candidates, key=lambda entry: np.abs(taken - looks[entry]).sum(axis=1).min())
-
-
-def _look(entry: Entry) -> NDArray[np.float32]:
-    with reading(entry.origin):
-        source = entry.picture()
-    if isinstance(source, np.ndarray):
-        return np.asarray(Image.fromarray(source).resize(_THUMBNAIL, Image.Resampling.BOX), np.float32).ravel()
-    with opened(source) as image:
-        image.draft("RGB", _THUMBNAIL)  # a JPEG is then decoded at an eighth of its size
-        return np.asarray(image.convert("RGB").resize(_THUMBNAIL, Image.Resampling.BOX), np.float32).ravel()

@@ -1,26 +1,17 @@
-"""PASCAL VOC. Its masks are read by `mask_folders`; here are its boxes, and the writing of both."""
+"""PASCAL VOC's boxes. Its masks are read by `mask_folders`."""
 
-from collections.abc import Sequence
 from functools import cache
-from html import escape
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from fewvos.formats import shapes
-from fewvos.formats.dataset import Dataset, Entry, Shape
+from fewvos.formats.dataset import SURVEYED_FILES, Dataset, Entry, Shape
 from fewvos.formats.documents import Location, clean_name, head, read_xml
-from fewvos.formats.writing import Clip, Labelled, Target, by_split
-from fewvos.media.masks import PALETTE, write_labels
-from fewvos.records import MAX_CLASSES
-
-_SURVEYED_FILES = 5000
 
 
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".xml") if b"<annotation" in head(file)]
-    return [Dataset([_entry(file, location) for file in files], survey=_SURVEYED_FILES)] if files else []
+    return [Dataset([_entry(file, location) for file in files], survey=SURVEYED_FILES)] if files else []
 
 
 def _entry(path: Path, location: Location) -> Entry:
@@ -42,47 +33,3 @@ def _entry(path: Path, location: Location) -> Entry:
 def _shape(mark: Element, size: tuple[int, int]) -> Shape:
     left, top, right, bottom = (float(mark.findtext(f"bndbox/{key}", "")) for key in ("xmin", "ymin", "xmax", "ymax"))
     return shapes.box(clean_name(mark.findtext("name")), [left - 1, top - 1, right, bottom], size)  # counted from 1
-
-
-def write(target: Target, clips: Sequence[Clip]) -> None:
-    names = ["background", *target.classes]
-    with target.open("class_names.txt") as file:
-        file.writelines(f"{name}\n" for name in names)
-    with target.open("labelmap.txt") as file:  # CVAT's, which has no way to quote a colon or a comment's mark
-        for name, (red, green, blue) in zip(names, PALETTE.tolist(), strict=False):
-            file.write(f"{name.replace(':', '_').replace('#', '_')}:{red},{green},{blue}::\n")
-    for split, part in by_split(clips).items():
-        with target.open("ImageSets", "Main", f"{split}.txt") as listed:
-            for clip in part:
-                for frame in clip.frames:
-                    listed.write(f"{frame.name}\n")
-                    _write_frame(frame, clip, target)
-        if target.shapes != "boxes":
-            target.path("ImageSets", "Segmentation", f"{split}.txt").write_bytes(Path(listed.name).read_bytes())
-
-
-def _write_frame(frame: Labelled, clip: Clip, target: Target) -> None:
-    frame.save_picture(target.root / "JPEGImages" / f"{frame.name}.jpg")
-    with target.open("Annotations", f"{frame.name}.xml") as file:
-        file.write(
-            f"<annotation>\n<folder>JPEGImages</folder><filename>{escape(frame.name)}.jpg</filename>\n"
-            f"<size><width>{clip.width}</width><height>{clip.height}</height><depth>3</depth></size>\n"
-            f"<segmented>{int(target.shapes != 'boxes')}</segmented>\n"
-        )
-        for instance in frame.instances:
-            left, top, width, height = instance.box
-            file.write(
-                f"<object><name>{escape(target.classes[instance.label - 1])}</name><pose>Unspecified</pose>"
-                f"<truncated>0</truncated><difficult>0</difficult><bndbox><xmin>{left + 1}</xmin><ymin>{top + 1}</ymin>"
-                f"<xmax>{left + width}</xmax><ymax>{top + height}</ymax></bndbox></object>\n"
-            )
-        file.write("</annotation>\n")
-    if target.shapes == "boxes":
-        return
-    objects = np.zeros_like(frame.labels)
-    for number, instance in enumerate(frame.instances, start=1):
-        left, top, width, height = instance.box
-        # Those beyond what a palette can number become void.
-        objects[top : top + height, left : left + width][instance.crop] = min(number, MAX_CLASSES + 1)
-    write_labels(target.path("SegmentationClass", f"{frame.name}.png"), frame.labels)
-    write_labels(target.path("SegmentationObject", f"{frame.name}.png"), objects)

@@ -1,16 +1,18 @@
-"""Label maps as palette PNGs, whose index is the class, and object maps as 16-bit PNGs."""
+"""Label maps as palette PNGs, whose index is the class; object maps as 16-bit PNGs; other tools' label arrays."""
 
 import io
 import struct
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from fewvos.errors import FewvosError
-from fewvos.media.images import opened
+from fewvos.media.images import check_size, opened
 from fewvos.records import Labels, ObjectMap
 
 
@@ -74,3 +76,41 @@ def read_objects(source: Path | bytes) -> ObjectMap:
             name = source if isinstance(source, Path) else "The map of objects"
             raise FewvosError(f"{name} has the mode {image.mode}. Save it as a grey or indexed PNG.")
         return np.array(image).astype(np.uint16)
+
+
+def label_planes(path: Path) -> Iterator[NDArray[Any]]:
+    """Each plane [H, W] of a TIFF or a NumPy file, with the values as stored, whatever colours they are shown in.
+
+    Nothing for a colour TIFF or another kind of file.
+    """
+    suffix = path.suffix.lower()
+    if suffix not in (".tif", ".tiff", ".npy"):
+        return
+    try:
+        for planes in [np.load(path, mmap_mode="r", allow_pickle=False)] if suffix == ".npy" else _tiff_arrays(path):
+            if planes.ndim < 2 or planes.dtype.kind not in "buif":
+                raise ValueError("it holds no array of labels")
+            check_size(*planes.shape[:-3:-1], path)
+            yield from map(np.array, planes.reshape(-1, *planes.shape[-2:]))
+    except FewvosError:
+        raise
+    except Exception as error:  # tifffile and its codecs raise errors of many types on a damaged file
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise FewvosError(f"{path} cannot be read as labels ({cause}). Save it again as a TIFF or PNG.") from error
+
+
+def _tiff_arrays(path: Path) -> Iterator[NDArray[Any]]:
+    import tifffile
+
+    with tifffile.TiffFile(path, _multifile=False) as file:
+        main = file.series[0]
+        # tifffile stores a stack of 3 or 4 planes as the colours of one page.
+        if main.keyframe.axes.endswith("S") or ("S" in main.keyframe.axes and not file.is_shaped):
+            return
+        check_size(main.keyframe.imagewidth, main.keyframe.imagelength, path)
+        for series in (each for each in file.series if each.keyframe.shape == main.keyframe.shape):
+            if series.dataoffset is not None:  # ImageJ gives a stack of over 4 GB a header for its first page only
+                stored = np.memmap(path, file.byteorder + series.dtype.char, "r", series.dataoffset, (series.size,))
+                yield stored.reshape(-1, main.keyframe.imagelength, main.keyframe.imagewidth)
+            else:
+                yield from (page.asarray(maxworkers=1) for page in series if page is not None)

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.formats.class_files import Names, read_names
 from fewvos.formats.dataset import IGNORED
 from fewvos.formats.documents import read_text
-from fewvos.formats.legend import Legend, Names, read_names
+from fewvos.formats.legend import Legend
 from fewvos.formats.mask_pictures import Value, read_mask
 from fewvos.media.paths import is_picture, listing
 from fewvos.papers.datasets.clips import Collection, first_existing, frames_by_class
