@@ -11,12 +11,14 @@ _PUBLIC = {
     "ExampleSet": "records:ExampleSet",
     "FewvosError": "errors:FewvosError",
     "Frame": "records:Frame",
-    "Prediction": "records:Prediction",
+    "Prediction": "results.prediction:Prediction",
     "Segmenter": "segmenter:Segmenter",
+    "TrackedObject": "records:TrackedObject",
     "export_results": "export:export",
     "find_results": "results.reader:find_results",
     "segment_videos": "runs:segment_videos",
     "set_threshold": "results.threshold:set_threshold",
+    "to_pandas": "results.table:to_pandas",
 }
 __all__ = list(_PUBLIC)
 
@@ -26,8 +28,10 @@ if TYPE_CHECKING:
     from fewvos.records import Example as Example
     from fewvos.records import ExampleSet as ExampleSet
     from fewvos.records import Frame as Frame
-    from fewvos.records import Prediction as Prediction
+    from fewvos.records import TrackedObject as TrackedObject
+    from fewvos.results.prediction import Prediction as Prediction
     from fewvos.results.reader import find_results as find_results
+    from fewvos.results.table import to_pandas as to_pandas
     from fewvos.results.threshold import set_threshold as set_threshold
     from fewvos.runs import segment_videos as segment_videos
     from fewvos.segmenter import Segmenter as Segmenter

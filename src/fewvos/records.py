@@ -1,7 +1,11 @@
 """The small types that pass between the layers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from datetime import datetime
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +13,13 @@ from numpy.typing import NDArray
 Picture: TypeAlias = NDArray[np.uint8]  # [H, W, 3], RGB, upright
 Labels: TypeAlias = NDArray[np.uint8]  # [H, W]: 0 is background, 1 the first class
 ObjectMap: TypeAlias = NDArray[np.uint16]  # [H, W]: 0 is no object, other values number the objects
+Threshold: TypeAlias = float | Mapping[str, float]  # for all classes, or by class name
 
 VOID = 255  # a pixel that counts as neither class nor background
 MAX_CLASSES = VOID - 1
 MAX_OBJECTS = 65_535  # in one picture: what an ObjectMap can number
-DEFAULT_THRESHOLD = 0.5  # the presence score from which a class counts as being in a frame
+DEFAULT_THRESHOLD = 0.5  # the score from which an object counts as found
+OTHER_CLASSES = "*"  # in a `Threshold`: the classes that it does not name
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,7 @@ class Frame:
     seconds: float
     image: Picture
     stem: str | None = None  # its file's stem, in a folder of frames
+    captured: datetime | None = None  # when a photograph was taken, by its EXIF
 
 
 class Box(NamedTuple):
@@ -72,6 +79,9 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
+    def moved(self, x: int, y: int) -> "Box":
+        return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
 
 @dataclass(frozen=True, eq=False)
 class Instance:
@@ -82,6 +92,46 @@ class Instance:
     box_mask: NDArray[np.bool_]  # of the box's shape; it may have several parts
     score: float  # in 0..1: how likely it is an object of its class
     motion: tuple[float, float] = (0.0, 0.0)  # (x, y) pixels that it has moved since the previous frame, if known
+
+    @cached_property
+    def area(self) -> int:
+        """In pixels."""
+        return int(np.count_nonzero(self.box_mask))
+
+    @cached_property
+    def centroid(self) -> tuple[float, float]:
+        """The mean (x, y) of its pixels' column and row numbers."""
+        import cv2
+
+        moments = cv2.moments(np.ascontiguousarray(self.box_mask).view(np.uint8))
+        return self.box.left + moments["m10"] / moments["m00"], self.box.top + moments["m01"] / moments["m00"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrackedObject(Instance):
+    """An object of a prediction or of stored results.
+
+    Attributes:
+        class_name: Its class; `label` is that class's value in the masks.
+        track: The same number in every frame that shows this object, from 1, and unique within the video.
+        score: From 0 to 1: how likely it is an object of its class.
+        box: (left, top, right, bottom) in pixels; `box_mask` is its mask within that box.
+        frame_shape: The frame's (height, width).
+    """
+
+    class_name: str
+    track: int
+    frame_shape: tuple[int, int]
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """[H, W], at the frame's size. It is made anew each time."""
+        mask = np.zeros(self.frame_shape, bool)
+        mask[self.box.slices] = self.box_mask
+        return mask
+
+    def __repr__(self) -> str:
+        return f"TrackedObject({self.class_name!r}, track={self.track}, score={self.score}, box={tuple(self.box)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +146,7 @@ class Estimate:
     cut: bool = False  # whether the previous frame shows another scene, so that no track goes on from it
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """One frame's result. `labels` is `candidates` less the classes whose presence is under the threshold."""
-
-    index: int
-    seconds: float
-    labels: Labels
-    presence: dict[str, float]
-    candidates: Labels
-    stem: str | None = None
-    corrected: bool = False  # whether a correction stands in it
+def __getattr__(name: str) -> Any:
+    if name != "Prediction":
+        raise AttributeError(name)
+    return resolve_name("fewvos.results.prediction:Prediction")

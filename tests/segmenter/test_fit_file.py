@@ -93,7 +93,7 @@ def test_a_damaged_file_is_refused(saved, damage):
 
 
 def test_a_newer_format_is_refused(saved):
-    rewrite_header(saved, version=2)
+    rewrite_header(saved, version=3)
     with pytest.raises(FewvosError, match="upgrade fewvos"):
         Segmenter.load(saved)
 

@@ -24,6 +24,20 @@ Examples = Annotated[
 Classes = Annotated[
     list[str] | None, typer.Option(metavar="NAME,...", help="Use only these classes of the examples, in this order.")
 ]
+MaskValues = Annotated[
+    Literal["classes", "objects", "inverted"] | None,
+    typer.Option(
+        help="What the masks' values are, if that is not plain: class numbers, object numbers, or black on white."
+    ),
+]
+Threshold = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[CLASS=]SCORE,...",
+        help="The score from which an object counts as found, as 0.7 or dog=0.8. Higher gives fewer false alarms.",
+        show_default="0.5",
+    ),
+]
 Preset = Annotated[
     Literal["fast", "balanced", "best"] | None,
     typer.Option(help="Speed against accuracy.", show_default="balanced"),
@@ -91,6 +105,25 @@ def parse_classes(names: Sequence[str] | None) -> list[str] | None:
 
     rows = csv.reader(names or (), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()] or None
+
+
+def parse_threshold(texts: Sequence[str] | None) -> float | dict[str, float]:
+    """0.6 is for all classes, dog=0.8 for one, and 0.6,dog=0.8 for that one and the others."""
+    from fewvos.records import DEFAULT_THRESHOLD, OTHER_CLASSES
+
+    values: dict[str, float] = {}
+    for text in parse_classes(texts) or ([""] if texts else ()):
+        name, equals, number = (part.strip() for part in text.rpartition("="))
+        value = _value(number)
+        if isinstance(value, bool | str) or not 0 <= value <= 1 or (equals and not name):
+            raise FewvosError(
+                f"A threshold is a score from 0 to 1, such as 0.7 or dog=0.8, not {','.join(texts or ())!r}."
+            )
+        if values.setdefault(name or OTHER_CLASSES, float(value)) != value:
+            raise FewvosError(
+                f"There are two thresholds for {name or 'all classes'}; give one, with a point as in 0.7."
+            )
+    return values if values.keys() - {OTHER_CLASSES} else values.get(OTHER_CLASSES, DEFAULT_THRESHOLD)
 
 
 def parse_moment(text: str, option: str) -> int | timedelta:

@@ -18,6 +18,14 @@ Encoded = TypeVar("Encoded")
 Settings = TypeVar("Settings", bound="DataclassInstance")
 
 
+class SettingError(FewvosError):
+    """A method has no such setting, or takes another type of value for it."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 def ignore_progress(share: float) -> None:
     """The default `OnProgress`."""
 
@@ -37,10 +45,12 @@ class Choice:
         known = {entry.name: getattr(defaults, entry.name) for entry in dataclasses.fields(defaults)}
         for name, value in self.settings.items():
             if name not in known:
-                raise FewvosError(f"The method {self.method} has no setting {name!r}; it has {', '.join(known)}.")
+                raise SettingError(
+                    f"The method {self.method} has no setting {name!r}; it has {', '.join(known)}.", name
+                )
             expected = type(known[name])
             if type(value) is not expected and (type(value), expected) != (int, float):
-                raise FewvosError(f"The setting {name} takes a value like {known[name]!r}, not {value!r}.")
+                raise SettingError(f"The setting {name} takes a value like {known[name]!r}, not {value!r}.", name)
         return dataclasses.replace(defaults, **self.settings)
 
 

@@ -7,13 +7,16 @@ the masks that it would get in a run over the whole.
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.media.source import check_steps
 from fewvos.methods.protocol import Chunking, Method
 from fewvos.records import Estimate, Frame
+
+_BURST_GAP = timedelta(seconds=5)  # photographs that were taken farther apart are not frames of one video
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Stamp:
     index: int
     seconds: float
     stem: str | None = None
+    captured: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,12 @@ class _Held:
     position: int  # among the frames that are taken: index // every
     size: tuple[int, ...]
     encoded: Any
+
+    def continues(self, previous: "_Held") -> bool:
+        """A change of size, or a pause between photographs, ends one video and begins another."""
+        then, now = previous.stamp.captured, self.stamp.captured
+        paused = then and now and abs(now.replace(tzinfo=None) - then.replace(tzinfo=None)) > _BURST_GAP
+        return self.size == previous.size and not paused
 
 
 def check_range(start: int, stop: int | None, every: int) -> None:
@@ -43,11 +53,16 @@ def frames_needed(chunking: Chunking, start: int, stop: int | None, every: int =
     """Widen the frames `start` to `stop` to all those that their masks depend on."""
     length = chunking.length
     first_chunk = -(-start // every) // length
-    first = max(0, first_chunk * length - chunking.before) * every
+    first = max(0, first_chunk * length - _frames_before(chunking)) * every
     if stop is None:
         return first, None
     last_chunk = (stop - 1) // every // length
     return first, ((last_chunk + 1) * length + chunking.after - 1) * every + 1
+
+
+def _frames_before(chunking: Chunking) -> int:
+    """At least one, to tell whether a chunk begins another video."""
+    return max(chunking.before, 1)
 
 
 def stream(
@@ -106,26 +121,30 @@ class _Window:
         if self._held and position <= self._held[-1].position:
             raise FewvosError(f"Frame {frame.index} follows frame {self._held[-1].stamp.index}; give them in order.")
         encoded = self._method.encode(replace(frame, index=position))
-        self._held.append(_Held(Stamp(frame.index, frame.seconds, frame.stem), position, frame.image.shape, encoded))
+        stamp = Stamp(frame.index, frame.seconds, frame.stem, frame.captured)
+        self._held.append(_Held(stamp, position, frame.image.shape, encoded))
 
     def predict(self, ended: bool) -> Iterator[tuple[Stamp, Estimate]]:
         """Predict each chunk whose margin is all there, or, at the video's end, all that are left."""
-        length, before, after = self._chunking.length, self._chunking.before, self._chunking.after
+        length, before, after = self._chunking.length, _frames_before(self._chunking), self._chunking.after
         while self._held and self._held[-1].position >= self._pending:
             opening = next(held.position for held in self._held if held.position >= self._pending)
             chunk = range(opening - opening % length, opening - opening % length + length)
             if not ended and self._held[-1].position < chunk.stop + after - 1:
                 return
-            yield from self._predict(chunk, range(chunk.start - before, chunk.stop + after))
+            nearby = [held for held in self._held if chunk.start - before <= held.position < chunk.stop + after]
+            yield from self._predict(chunk, nearby)
             self._pending = chunk.stop
             while len(self._held) > 1 and self._held[0].position < chunk.stop - before:
                 self._held.popleft()
 
-    def _predict(self, chunk: range, reach: range) -> Iterator[tuple[Stamp, Estimate]]:
-        # A change of size ends one video and begins another, so no method has to deal with it.
-        for _, same_size in groupby((held for held in self._held if held.position in reach), lambda held: held.size):
-            window = list(same_size)
+    def _predict(self, chunk: range, nearby: list[_Held]) -> Iterator[tuple[Stamp, Estimate]]:
+        """Each video among the nearby frames is predicted alone, so no method has to deal with their borders."""
+        borders = [place for place in range(1, len(nearby)) if not nearby[place].continues(nearby[place - 1])]
+        for first, end in pairwise([0, *borders, len(nearby)]):
+            window = [held for held in nearby[first:end] if held.position >= chunk.start - self._chunking.before]
             if places := [place for place, held in enumerate(window) if held.position in chunk]:
                 wanted = slice(places[0], places[-1] + 1)
                 estimates = self._method.predict([held.encoded for held in window], wanted)
-                yield from zip((held.stamp for held in window[wanted]), estimates, strict=True)
+                for held, estimate in zip(window[wanted], estimates, strict=True):
+                    yield held.stamp, replace(estimate, cut=True) if first and held is nearby[first] else estimate

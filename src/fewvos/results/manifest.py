@@ -1,6 +1,7 @@
 """What a video's results were made from, and how far they got."""
 
 import json
+import mimetypes
 import uuid
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
@@ -8,9 +9,11 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
+from fewvos.records import Threshold
+from fewvos.results.presence import by_class
 
 FORMAT = "fewvos-results"
-VERSION = 1
+VERSION = 2
 _AMENDED = "amended-"
 
 
@@ -23,7 +26,7 @@ class Manifest:
     rate: Fraction  # of the source, in frames a second
     classes: tuple[str, ...]
     fingerprint: str  # of the examples, the method, its settings and the precision
-    threshold: float
+    threshold: Threshold  # kept as one number, unless the classes differ
     start: int = 0
     stop: int | None = None
     every: int = 1
@@ -35,6 +38,26 @@ class Manifest:
     frames: int = 0  # while a run goes on, the rows may be a moment ahead of this
     found: dict[str, int] = field(default_factory=dict)  # the frames in which each class has a mask
     error: str | None = None  # why the video could not be finished
+    unreadable: dict[int, str] = field(default_factory=dict)  # the frames that were passed over, and why
+    last_track: int = 0  # the highest track number
+    rows_checksum: int | None = None  # CRC-32 of frames.jsonl, once it is complete
+    checksum: str = ""  # of the video, where its identity misses the change of a single frame
+    timed: bool = True  # if not, `rate` and the frames' seconds are only assumed
+    captured: str | None = None  # when the first frame was taken, in ISO 8601
+    pixel_size: tuple[float, float] | None = None  # (x, y) in micrometres
+    pixel_aspect: Fraction = Fraction(1)
+    examples: str = ""  # their digest
+    example_signatures: tuple[str, ...] = field(default=(), repr=False)  # thumbnails, by which scoring knows them
+
+    def __post_init__(self) -> None:
+        thresholds = self.thresholds
+        values = set(thresholds.values())
+        object.__setattr__(self, "threshold", values.pop() if len(values) == 1 else thresholds)
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """By class name."""
+        return by_class(self.threshold, self.classes)
 
     @property
     def is_amended(self) -> bool:
@@ -46,7 +69,7 @@ class Manifest:
 
     def difference(self, other: "Manifest") -> str | None:
         """Say, as the end of "the results are ...", why their masks may not equal those of `other`."""
-        if self.identity != other.identity:
+        if self.identity != other.identity or (self.checksum and other.checksum and self.checksum != other.checksum):
             return f"of another video ({self.source})" if self.source != other.source else "of the video as it was"
         if self.fingerprint != other.fingerprint:
             ours, theirs = (f"{each.method}, {each.preset}, {each.runtime}" for each in (self, other))
@@ -54,7 +77,9 @@ class Manifest:
         if (self.start, self.stop, self.every) != (other.start, other.stop, other.every):
             return "for another --start, --end or --every"
         if self.threshold != other.threshold:
-            return f"at threshold {self.threshold:g} (`fewvos threshold` changes that without a new run)"
+            each = ",".join(f"{name}={value:g}" for name, value in self.thresholds.items())
+            told = f"{self.threshold:g}" if isinstance(self.threshold, float) else each
+            return f"at threshold {told} (`fewvos threshold` changes that without a new run)"
         return None
 
     def save(self, path: Path) -> None:
@@ -66,15 +91,31 @@ class Manifest:
     def load(cls, path: Path) -> "Manifest":
         try:
             record = json.loads(path.read_bytes())
-            if (record.pop("format"), record.pop("version")) != (FORMAT, VERSION):
+            version = record.pop("version")
+            if record.pop("format") != FORMAT or version not in (1, VERSION):
                 raise FewvosError(f"{path} has a format that this release does not know; upgrade fewvos.")
             record |= {
                 "source": Path(record["source"]),
                 "rate": Fraction(record["rate"]),
                 "classes": tuple(record["classes"]),
-                "threshold": float(record["threshold"]),
+                "unreadable": {int(index): why for index, why in record.get("unreadable", {}).items()},
+                "pixel_size": tuple(size) if (size := record.get("pixel_size")) else None,
+                "example_signatures": tuple(record.get("example_signatures", ())),
+                "pixel_aspect": Fraction(record.get("pixel_aspect", 1)),
                 **{name: int(record[name]) for name in ("width", "height", "start", "every", "frames")},
             }
+            if version == 1:
+                record["timed"] = record["rate"] != 25 or not _is_pictures(record["source"])
             return cls(**record)
         except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
             raise FewvosError(f"{path} is damaged ({error}); delete its folder and segment again.") from error
+
+
+def is_manifest(path: Path) -> bool:
+    """Other programs have files of this name too."""
+    return path.is_file() and f'"{FORMAT}"'.encode() in path.read_bytes()
+
+
+def _is_pictures(source: Path) -> bool:
+    """Version 1 timed pictures, and folders of them, at 25 a second without noting that it had."""
+    return not source.suffix or source.is_dir() or (mimetypes.guess_type(source)[0] or "").startswith("image/")

@@ -1,13 +1,18 @@
-"""The one rule by which presence scores decide what stays in a mask."""
+"""The one rule by which scores decide which objects stay in a mask."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from numbers import Real
 from typing import Protocol
+from unicodedata import normalize
 
 import cv2
 import numpy as np
 
 from fewvos.errors import FewvosError
-from fewvos.records import Estimate, Labels, Prediction
+from fewvos.records import DEFAULT_THRESHOLD, OTHER_CLASSES, Estimate, Instance, Labels, Threshold, TrackedObject
+from fewvos.results.parts import painted, with_objects
+from fewvos.results.prediction import Prediction
 
 
 class Stamped(Protocol):
@@ -22,16 +27,77 @@ class Stamped(Protocol):
     @property
     def stem(self) -> str | None: ...
 
-
-def check_threshold(threshold: float) -> None:
-    if not 0 <= threshold <= 1:
-        raise FewvosError(f"The threshold is a presence score from 0 to 1, not {threshold}.")
+    @property
+    def captured(self) -> datetime | None: ...
 
 
-def gated(frame: Stamped, estimate: Estimate, classes: Sequence[str], threshold: float, corrected: bool) -> Prediction:
-    labels = without(estimate.labels, absent_labels(estimate.presence, threshold))
-    presence = dict(zip(classes, estimate.presence, strict=True))
-    return Prediction(frame.index, frame.seconds, labels, presence, estimate.labels, frame.stem, corrected)
+def check_threshold(threshold: Threshold, classes: Sequence[str] | None = None) -> None:
+    """Its values must be scores and, if `classes` are given, its names must be among them."""
+    for name, value in _named(threshold).items():
+        if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+            raise FewvosError(f"The threshold is a score from 0 to 1, not {value!r}.")
+        if classes is not None and name not in (OTHER_CLASSES, *map(_composed, classes)):
+            raise FewvosError(f"The threshold names {name!r}, which is no class; choose from {', '.join(classes)}.")
+
+
+def by_class(
+    threshold: Threshold, classes: Sequence[str], earlier: Mapping[str, float] | None = None
+) -> dict[str, float]:
+    """Each class's threshold. One that is given none keeps its `earlier` value, or has the default."""
+    named, earlier = _named(threshold), earlier or {}
+    return {
+        name: float(named.get(_composed(name), named.get(OTHER_CLASSES, earlier.get(name, DEFAULT_THRESHOLD))))
+        for name in classes
+    }
+
+
+def passing(objects: Iterable[TrackedObject], thresholds: Mapping[str, float]) -> tuple[TrackedObject, ...]:
+    return tuple(each for each in objects if each.score >= thresholds[each.class_name])
+
+
+def tracked(
+    instances: Sequence[Instance], tracks: Sequence[int], classes: Sequence[str], shape: tuple[int, ...]
+) -> tuple[TrackedObject, ...]:
+    return tuple(
+        TrackedObject(
+            each.label,
+            each.box,
+            each.box_mask,
+            each.score,
+            each.motion,
+            class_name=classes[each.label - 1],
+            track=track,
+            frame_shape=(shape[0], shape[1]),
+        )
+        for each, track in zip(instances, tracks, strict=True)
+    )
+
+
+def gated(
+    frame: Stamped,
+    estimate: Estimate,
+    classes: Sequence[str],
+    threshold: Threshold,
+    corrected: bool = False,
+    tracks: Sequence[int] | None = None,
+) -> Prediction:
+    """The estimate less the objects under their class's threshold. Without `tracks` every track is 0."""
+    instances, labels = with_objects(estimate).objects or (), estimate.labels
+    candidates = tracked(instances, tracks or [0] * len(instances), classes, labels.shape)
+    objects = passing(candidates, by_class(threshold, classes))
+    return Prediction(
+        index=frame.index,
+        seconds=frame.seconds,
+        labels=labels if len(objects) == len(candidates) else painted(objects, labels.shape),
+        presence=dict(zip(classes, estimate.presence, strict=True)),
+        candidates=labels,
+        stem=frame.stem,
+        corrected=corrected,
+        objects=objects,
+        candidate_objects=candidates,
+        cut=estimate.cut,
+        captured=frame.captured,
+    )
 
 
 def absent_labels(presence: Iterable[float], threshold: float) -> list[int]:
@@ -45,3 +111,14 @@ def without(labels: Labels, unwanted: Iterable[int]) -> Labels:
     table = np.arange(256, dtype=np.uint8)
     table[unwanted] = 0
     return np.asarray(cv2.LUT(labels, table), np.uint8)
+
+
+def _named(threshold: Threshold) -> Mapping[str, float]:
+    if isinstance(threshold, Mapping):
+        return {_composed(str(name)): value for name, value in threshold.items()}
+    return {OTHER_CLASSES: threshold}
+
+
+def _composed(name: str) -> str:
+    """A name from a file's name may have its accents apart, where a typed one has them composed."""
+    return normalize("NFC", name)

@@ -1,19 +1,31 @@
 """Reading results, finished or still being written."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from natsort import natsorted
 
 from fewvos.errors import FewvosError
 from fewvos.media.masks import read_labels
-from fewvos.records import Labels
+from fewvos.records import Estimate, Labels, TrackedObject
 from fewvos.results import folder as layout
-from fewvos.results.manifest import Manifest
+from fewvos.results import originals
+from fewvos.results.drawings import Drawing, corrected, inherited_tracks
+from fewvos.results.frame_files import claimed_rows, read_file, read_objects
+from fewvos.results.manifest import Manifest, is_manifest
+from fewvos.results.parts import painted
+from fewvos.results.presence import passing, tracked, without
+from fewvos.results.replacement import replacement_is_ready, settle
 from fewvos.results.rows import Row, read_rows
+from fewvos.results.table import objects_table
+from fewvos.results.version1 import linked_objects
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _SETTLING_SECONDS = 60  # deleting the old masks of hours of video is the slow part
 
@@ -61,11 +73,56 @@ class VideoResults:
         return self.folder / layout.CANDIDATES / row.file_name if row.withheld else self.mask_path(row)
 
     def labels(self, row: Row) -> Labels:
+        """The frame's mask: uint8 [H, W], where 0 is background and 1 the first class."""
         return read_labels(self.mask_path(row))
 
     def candidates(self, row: Row) -> Labels:
         """The mask that the frame would have at threshold 0."""
         return read_labels(self.candidates_path(row))
+
+    def objects(self, row: Row) -> tuple[TrackedObject, ...]:
+        """The objects in the frame's mask, with their tracks. If the mask has been edited, they follow it.
+
+        Raises:
+            FewvosError: If one of the frame's files is missing or damaged.
+        """
+        mask, edited = read_file(self.folder, row, layout.MASKS)
+        if edited:
+            return self._objects_as_edited(row, read_labels(mask))
+        return passing(self.candidate_objects(row), self.manifest.thresholds)
+
+    def candidate_objects(self, row: Row) -> tuple[TrackedObject, ...]:
+        """The objects that the frame would have at threshold 0."""
+        if row.checksums is None:
+            instances, tracks, shape = linked_objects(self.folder, row)
+        else:
+            stored = read_objects(self.folder, row)
+            instances, tracks, shape = stored.instances(), stored.tracks, stored.shape
+        return tracked(instances, tracks, self.manifest.classes, shape)
+
+    def original_objects(self, row: Row) -> tuple[TrackedObject, ...]:
+        """The `candidate_objects` of the frame as it was run, before any amendment."""
+        if row.checksums is None:
+            return self.candidate_objects(row)
+        _, stored = originals.read(self.folder, row, self.manifest)
+        return tracked(stored.instances(), stored.tracks, self.manifest.classes, stored.shape)
+
+    def amended_frames(self) -> set[int]:
+        """The numbers of the frames that were corrected after the run."""
+        return originals.indices(self.folder)
+
+    def to_pandas(self) -> "DataFrame":
+        """A table with a row for each object in each frame, with the columns of `fewvos.to_pandas`."""
+        return objects_table((row.index, row.seconds, self.objects(row)) for row in self.iter_rows())
+
+    def _objects_as_edited(self, row: Row, labels: Labels) -> tuple[TrackedObject, ...]:
+        """An edited mask counts as a correction."""
+        classes, shape = self.manifest.classes, labels.shape
+        old = tuple(each for each in self.candidate_objects(row) if each.frame_shape == shape)
+        drawing = Drawing(without(labels, range(len(classes) + 1, 256)), None)
+        new = corrected(Estimate(painted(old, shape), tuple(row.presence.values()), old), [drawing]).objects or ()
+        tracks = inherited_tracks(new, shape, [(old, [each.track for each in old])], self.manifest.last_track)
+        return tracked(new, tracks, classes, shape)
 
     @property
     def source(self) -> Path:
@@ -85,28 +142,60 @@ class VideoResults:
 
 
 def read_results(folder: Path, name: str | None = None) -> VideoResults | None:
-    """Read one video's folder, if it holds results."""
+    """Read one video's folder, if it holds results. If they have lost their manifest or their rows, that raises."""
     try:
-        if not (folder / layout.MANIFEST).exists() and layout.replacement_is_ready(folder):
+        if not (folder / layout.MANIFEST).exists() and replacement_is_ready(folder):
             with layout.locked(folder, _SETTLING_SECONDS):
-                layout.settle(folder)
+                settle(folder)
         if not layout.holds_results(folder):
-            return None
+            if not (lost := _lost_part(folder)):
+                return None
+            if (replacement_is_ready(folder) and lost == layout.MANIFEST) or layout.holds_results(folder):
+                return read_results(folder, name)  # they were being replaced
+            cure = "segment" if lost == layout.ROWS else "move its folder away, and segment"
+            raise FewvosError(f"{folder / lost} is missing; {cure} that video again.")
         return VideoResults(name or folder.resolve().name, folder, Manifest.load(folder / layout.MANIFEST))
     except FileNotFoundError:  # the results were replaced in this very moment
         return read_results(folder, name)
 
 
-def find_results(top: str | os.PathLike[str]) -> list[VideoResults]:
-    """All results in and under a folder, in the natural order of their names."""
+def find_results(
+    top: str | os.PathLike[str], *, on_damaged: Callable[[str, FewvosError], object] | None = None
+) -> list[VideoResults]:
+    """Find all results in and under a folder, finished or not.
+
+    Args:
+        top: The `out` folder of a run, or one video's folder in it.
+        on_damaged: Called with the name and the error of each video whose manifest or rows are lost, or whose
+            manifest is damaged. Without it, that error is raised.
+
+    Returns:
+        Each video's results, in the natural order of their names.
+    """
     top = Path(top)
     if not top.is_dir():
         raise FewvosError(f"{top} is not a folder; give the --out folder of `fewvos segment`.")
     found = []
     for parent, children, _ in os.walk(top):
         folder = Path(parent)
-        results = read_results(folder, None if folder == top else folder.relative_to(top).as_posix())
-        children[:] = [child for child in children if child[0] != "." and not (results and child in layout.PARTS)]
-        if results:
-            found.append(results)
+        name = top.resolve().name if folder == top else folder.relative_to(top).as_posix()
+        try:
+            if results := read_results(folder, name):
+                found.append(results)
+            own_folders: tuple[str, ...] = layout.PARTS if results else ()
+        except FewvosError as error:
+            (on_damaged or reraise)(name, error)
+            own_folders = layout.PARTS
+        children[:] = [child for child in children if child[0] != "." and child not in own_folders]
     return natsorted(found, key=lambda results: results.name)
+
+
+def reraise(name: str, error: FewvosError) -> None:
+    raise error
+
+
+def _lost_part(folder: Path) -> str | None:
+    if is_manifest(folder / layout.MANIFEST):
+        return layout.ROWS
+    has_rows = (folder / layout.MASKS).is_dir() and next(claimed_rows(folder / layout.ROWS), None)
+    return layout.MANIFEST if has_rows and folder.name != layout.SET_ASIDE else None

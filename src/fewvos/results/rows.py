@@ -1,18 +1,28 @@
-"""One frame as it is stored: a row of figures and up to two PNG files."""
+"""One frame as it is stored: a row of figures, and a file in up to three folders."""
 
 import json
 import math
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.media.masks import encode_labels
-from fewvos.records import Labels, Prediction
+from fewvos.records import Estimate, Labels
+from fewvos.results.folder import CANDIDATES, MASKS, OBJECTS
+from fewvos.results.objects import StoredObjects, as_record
+from fewvos.results.prediction import Prediction
+from fewvos.results.presence import gated
+
+Files = Mapping[str, bytes]  # one frame's, by the part of the results that each belongs in
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,31 +34,85 @@ class Row:
     area: dict[str, int]  # in pixels; 0 where the class was not found
     corrected: bool = False
     withheld: bool = False  # whether the threshold took anything out of the mask
+    count: dict[str, int] | None = None  # of the objects in the mask; None in version 1
+    cut: bool = False  # whether the frame before it shows another scene
+    captured: datetime | None = None  # when a photograph was taken
+    last_track: int = 0  # the highest track number so far
+    checksums: dict[str, int] | None = None  # CRC-32 of each of its files, by part; None in version 1
 
     @property
     def file_name(self) -> str:
         return f"{self.stem}.png"
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Those in which it has a file."""
+        return (MASKS, CANDIDATES)[: 1 + self.withheld] if self.checksums is None else tuple(self.checksums)
+
+    def name_in(self, part: str) -> str:
+        return f"{self.stem}.json" if part == OBJECTS else self.file_name
+
     def line(self) -> bytes:
-        return json.dumps({name: getattr(self, name) for name in self.__slots__}).encode() + b"\n"
+        fields = {name: value for name in self.__slots__ if (value := getattr(self, name)) is not None}
+        return json.dumps(fields, default=datetime.isoformat).encode() + b"\n"
+
+    @classmethod
+    def parse(cls, line: bytes) -> Self:
+        """Raises ValueError or TypeError if the line is no row."""
+        row = cls(**json.loads(line))
+        if type(row.index) is not int or not math.isfinite(row.seconds):
+            raise ValueError("its index or its time is not a number")
+        if os.path.basename(row.stem) != row.stem:  # noqa: PTH119 (a Path would double the time of a row)
+            raise ValueError("its stem is a path")
+        if not {MASKS} <= set(row.parts) <= {MASKS, CANDIDATES, OBJECTS}:
+            raise ValueError("its checksums are not those of a frame's files")
+        return replace(row, captured=datetime.fromisoformat(str(row.captured))) if row.captured else row
 
 
 @dataclass(frozen=True)
 class StoredFrame:
+    """A prediction that is ready to be written, but for its tracks, which only the one writer can number."""
+
     row: Row
     mask: bytes
     candidates: bytes | None  # only where they differ from the mask
+    objects: StoredObjects
+
+    def with_tracks(self, objects: StoredObjects, last_track: int) -> tuple[Row, dict[str, bytes]]:
+        """The final row, and the files."""
+        parts = {MASKS: self.mask, CANDIDATES: self.candidates, OBJECTS: objects.encode()}
+        files = {part: data for part, data in parts.items() if data is not None}
+        checksums = {part: zlib.crc32(data) for part, data in files.items()}
+        return replace(self.row, last_track=last_track, checksums=checksums), files
 
 
 def pack(prediction: Prediction) -> StoredFrame:
-    labels, candidates = prediction.labels, prediction.candidates
-    area = {name: int(np.count_nonzero(labels == label)) for label, name in enumerate(prediction.presence, 1)}
-    marked = sum(area.values())
-    withheld = candidates is not labels and int(np.count_nonzero(candidates)) != marked
-    stem = prediction.stem or f"{prediction.index:05d}"
-    row = Row(prediction.index, prediction.seconds, stem, prediction.presence, area, prediction.corrected, withheld)
-    mask = encode_labels(labels) if marked else _empty_mask(labels.shape)
-    return StoredFrame(row, mask, encode_labels(candidates) if withheld else None)
+    if not prediction.candidate_objects and prediction.labels.any():  # TEMPORARY
+        estimate = Estimate(prediction.labels, tuple(prediction.presence.values()))
+        prediction = gated(prediction, estimate, tuple(prediction.presence), 0, prediction.corrected)
+    labels, objects = prediction.labels, prediction.objects
+    area: Counter[str] = Counter()
+    for each in objects:
+        area[each.class_name] += each.area
+    count = Counter(each.class_name for each in objects)
+    row = Row(
+        index=prediction.index,
+        seconds=prediction.seconds,
+        stem=prediction.stem or f"{prediction.index:05d}",
+        presence=prediction.presence,
+        area={name: area[name] for name in prediction.presence},
+        corrected=prediction.corrected,
+        withheld=len(objects) < len(prediction.candidate_objects),
+        count={name: count[name] for name in prediction.presence},
+        cut=prediction.cut,
+        captured=prediction.captured,
+    )
+    return StoredFrame(
+        row,
+        encode_labels(labels) if objects else _empty_mask(labels.shape),
+        encode_labels(prediction.candidates) if row.withheld else None,
+        StoredObjects(labels.shape, [as_record(each) for each in prediction.candidate_objects]),
+    )
 
 
 @lru_cache(maxsize=4)
@@ -69,11 +133,7 @@ def read_rows(path: Path, offset: int = 0) -> Iterator[tuple[Row, int]]:
             if line.isspace():
                 continue
             try:
-                row = Row(**json.loads(line))
-                if type(row.index) is not int or not math.isfinite(row.seconds):
-                    raise ValueError("its index or its time is not a number")
-                if os.path.basename(row.stem) != row.stem:  # noqa: PTH119 (a Path would double the time of a row)
-                    raise ValueError("its stem is a path")
+                row = Row.parse(line)
             except (ValueError, TypeError) as error:
                 raise FewvosError(f"{path} has a damaged row ({error}); segment its video again.") from error
             yield row, offset

@@ -1,10 +1,14 @@
 """Writing one video's results so that a run can stop at any moment and carry on.
 
-A frame's files are renamed into place before its row is appended, so the rows say how far the results got.
+A frame's row is appended first, which claims its files; then they are renamed into place; then the row gets its line
+end. So the whole lines say how far the results got, and no file is ever left without an owner.
 """
 
 import os
 import time
+import zlib
+from collections import deque
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from io import FileIO
@@ -12,10 +16,21 @@ from pathlib import Path
 from typing import Self
 
 from fewvos.errors import FewvosError
-from fewvos.files import replacing
+from fewvos.files import DRAFT
 from fewvos.results import folder as layout
-from fewvos.results.manifest import Manifest
-from fewvos.results.rows import Row, StoredFrame, read_rows
+from fewvos.results.frame_files import (
+    claimed_rows,
+    delete_files,
+    keep_edited_rows,
+    read_file,
+    read_objects,
+    write_files,
+)
+from fewvos.results.manifest import Manifest, is_manifest
+from fewvos.results.replacement import drop_replacement, settle
+from fewvos.results.rows import Files, Row, StoredFrame, read_rows
+from fewvos.results.version1 import upgrade
+from fewvos.tracking import Tracker
 
 _SAVE_SECONDS = 2  # how stale the manifest's count of frames may be
 
@@ -31,26 +46,37 @@ class ResultsWriter:
         self.folder = folder
         self.frames = 0
         self.found = dict.fromkeys(wanted.classes, 0)
+        self.unreadable = dict(wanted.unreadable)
         self.next_index = wanted.start
         self.complete = False
         self._wanted = wanted
+        self._tracker = Tracker()
         self._rows: FileIO | None = None
         with ExitStack() as stack:
             stack.enter_context(layout.locked(folder))
-            layout.settle(folder)
+            settle(folder)
             self._place = self._choose_place(overwrite)
             self._resume(lookahead)
             self._lock = stack.pop_all()
 
     def add(self, frame: StoredFrame) -> None:
-        assert self._rows is not None
-        write_files(self._place, frame)
-        line = frame.row.line()
-        while line:  # a full disk takes a part of it, and raises on the rest
-            line = line[self._rows.write(line) :]
-        self._count(frame.row)
+        """Link the next frame's objects to the tracks so far, and write it."""
+        states = self._tracker.update(frame.objects.instances(), frame.row.seconds, frame.row.cut)
+        self.add_linked(*frame.with_tracks(replace(frame.objects, states=states), self._tracker.last_track))
+
+    def add_linked(self, row: Row, files: Files) -> None:
+        """Write a frame that has its tracks from earlier results."""
+        self._append(row.line()[:-1])
+        write_files(self._place, row, files)
+        self._append(b"\n")
+        self._count(row)
         if time.monotonic() > self._saved_at + _SAVE_SECONDS:
             self._save()
+
+    def pass_over(self, unreadable: Mapping[int, str]) -> None:
+        """Note frames that could not be read, each with the reason."""
+        self.unreadable |= unreadable
+        self._save()
 
     def finish(self) -> None:
         """Mark the results complete, and let them replace any older ones."""
@@ -58,7 +84,7 @@ class ResultsWriter:
         self._rows.close()
         self._save(complete=True)
         self.complete = True
-        layout.settle(self.folder)
+        settle(self.folder)
 
     def close(self, error: str | None = None) -> None:
         """Note how far unfinished results got, and what was wrong with the video, and free the folder."""
@@ -75,59 +101,84 @@ class ResultsWriter:
         self.close()
 
     def _choose_place(self, overwrite: bool) -> Path:
-        folder = self.folder
+        folder, wanted = self.folder, self._wanted
+        if not (folder / layout.ROWS).exists() and is_manifest(folder / layout.MANIFEST):
+            (folder / layout.ROWS).touch()  # they were lost, and are made again
         if not layout.holds_results(folder):
             for part in (folder / name for name in layout.PARTS):
                 if part.exists() and not (part.name == layout.ROWS and part.stat().st_size == 0):
                     raise FewvosError(f"{part} is not part of any fewvos results; move it, or choose another --out.")
             return folder
         standing = Manifest.load(folder / layout.MANIFEST)
-        if (difference := standing.difference(self._wanted)) is None:
+        if (difference := standing.difference(wanted)) is None:
             return folder
-        mended = standing.error and standing.source == self._wanted.source
-        mended = mended and not replace(standing, identity=self._wanted.identity).difference(self._wanted)
-        if not (overwrite or mended or (folder / layout.ROWS).stat().st_size == 0):
+        mended = (standing.error or standing.unreadable) and standing.source == wanted.source
+        mended = mended and not replace(standing, identity=wanted.identity, checksum="").difference(wanted)
+        is_empty = not standing.frames and next(claimed_rows(folder / layout.ROWS), None) is None
+        if not (overwrite or mended or is_empty):
             raise FewvosError(f"{folder} holds results {difference}; pass --overwrite, or choose another --out.")
         draft = folder / layout.REPLACEMENT
-        if not layout.holds_results(draft) or Manifest.load(draft / layout.MANIFEST).difference(self._wanted):
-            layout.drop_replacement(folder)
+        if not layout.holds_results(draft) or Manifest.load(draft / layout.MANIFEST).difference(wanted):
+            drop_replacement(folder)
         return draft
 
     def _resume(self, lookahead: int) -> None:
-        """Keep the leading rows whose files are all there, and clear away whatever follows them."""
-        place = self._place
+        """Keep the leading rows whose files are all whole, and clear away whatever follows them."""
+        place, path = self._place, self._place / layout.ROWS
         standing = Manifest.load(place / layout.MANIFEST) if layout.holds_results(place) else None
-        limit = standing.frames - lookahead if standing and standing.error else None
         place.mkdir(exist_ok=True)
         if not standing:
-            (place / layout.ROWS).touch()
-        spare = {part: _file_sizes(place / part) for part in (layout.MASKS, layout.CANDIDATES)}
+            path.touch()
+        kept_bytes = self._count_whole_rows(standing.frames - lookahead if standing and standing.error else None)
+        if standing and standing.complete and standing.frames == self.frames:
+            self.complete, self.unreadable = True, standing.unreadable
+            if standing.source != self._wanted.source and not standing.source.exists():
+                # The video has moved, and exports need to find it.
+                moved = replace(standing, source=self._wanted.source, relative_source=self._wanted.relative_source)
+                moved.save(place / layout.MANIFEST)
+            return
+        if standing:
+            self.unreadable |= {index: why for index, why in standing.unreadable.items() if index < self.next_index}
+        keep_edited_rows(self.folder, place)
+        self._save()
+        for row in claimed_rows(path, kept_bytes):
+            delete_files(place, row)
+        os.truncate(path, kept_bytes)
+        for folder in (place, *(place / part for part in layout.FRAME_PARTS)):
+            folder.mkdir(exist_ok=True)
+            for draft in folder.glob(f"{DRAFT}*"):
+                if draft.is_file():
+                    draft.unlink()
+        upgrade(place)
+        self._rebuild_tracker()
+        self._rows = FileIO(path, "a")
+
+    def _count_whole_rows(self, limit: int | None) -> int:
+        """Returns the offset at which they end."""
         kept_bytes = 0
-        with suppress(FewvosError):  # a damaged row ends what can be kept
-            for row, end in read_rows(place / layout.ROWS):
-                parts = (layout.MASKS, layout.CANDIDATES)[: 1 + row.withheld]
-                if not all(spare[part].get(row.file_name) for part in parts):
-                    break
+        with suppress(FewvosError):  # a damaged row or file ends what can be kept
+            for row, end in read_rows(self._place / layout.ROWS):
                 if limit is not None and self.frames >= limit:
                     break
-                for part in parts:
-                    del spare[part][row.file_name]
+                for part in row.parts:
+                    read_file(self._place, row, part)
                 self._count(row)
                 kept_bytes = end
-        if standing and standing.complete and standing.frames == self.frames:
-            self.complete = True
-            if standing.source != self._wanted.source and not standing.source.exists():
-                self._save(complete=True)  # the video has moved, and exports need to find it
-            return
-        self._save()
-        os.truncate(place / layout.ROWS, kept_bytes)
-        for part, names in spare.items():
-            (place / part).mkdir(exist_ok=True)
-            for name in names:
-                (place / part / name).unlink()
-        for draft in place.glob(".draft-*"):
-            draft.unlink()
-        self._rows = FileIO(place / layout.ROWS, "a")
+        return kept_bytes
+
+    def _rebuild_tracker(self) -> None:
+        rows = deque(claimed_rows(self._place / layout.ROWS), self._tracker.config.max_lost_frames)
+        while rows and not self._tracker.remembers(len(rows) - 1, rows[-1].seconds - rows[0].seconds):
+            rows.popleft()
+        for row in rows:
+            stored = read_objects(self._place, row)
+            self._tracker.replay(stored.instances(), stored.states, row.seconds, row.cut)
+            self._tracker.last_track = row.last_track
+
+    def _append(self, data: bytes) -> None:
+        assert self._rows is not None
+        while data:  # a full disk takes a part of it, and raises on the rest
+            data = data[self._rows.write(data) :]
 
     def _count(self, row: Row) -> None:
         self.frames += 1
@@ -136,21 +187,15 @@ class ResultsWriter:
             self.found[name] += area > 0
 
     def _save(self, complete: bool = False, error: str | None = None) -> None:
-        manifest = replace(self._wanted, frames=self.frames, found=self.found, complete=complete, error=error)
+        manifest = replace(
+            self._wanted,
+            frames=self.frames,
+            found=self.found,
+            complete=complete,
+            error=error,
+            unreadable=dict(sorted(self.unreadable.items())),
+            last_track=max(self._tracker.last_track, self._wanted.last_track),
+            rows_checksum=zlib.crc32((self._place / layout.ROWS).read_bytes()) if complete else None,
+        )
         manifest.save(self._place / layout.MANIFEST)
         self._saved_at = time.monotonic()
-
-
-def write_files(folder: Path, frame: StoredFrame) -> None:
-    for part, data in ((layout.CANDIDATES, frame.candidates), (layout.MASKS, frame.mask)):
-        if data is not None:
-            with replacing(folder / part / frame.row.file_name) as draft:
-                draft.write_bytes(data)
-
-
-def _file_sizes(folder: Path) -> dict[str, int]:
-    """Of the PNG files there. An empty one is what a power cut leaves."""
-    if not folder.is_dir():
-        return {}
-    with os.scandir(folder) as entries:
-        return {entry.name: entry.stat().st_size for entry in entries if entry.name.endswith(".png")}

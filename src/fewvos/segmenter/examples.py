@@ -16,12 +16,15 @@ from fewvos.records import MAX_CLASSES, MAX_OBJECTS, VOID, Example, ExampleSet, 
 MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit
 
 
-def kept(examples: ExampleSet) -> ExampleSet:
-    """Check the examples and shrink the large ones. A correction's mask keeps its size, to stand in the results."""
+def kept(examples: ExampleSet, *, copy: bool = False) -> ExampleSet:
+    """Check the examples and shrink the large ones. A correction's masks keep their size, to stand in the results.
+
+    `copy` is for arrays that their owner may go on to change.
+    """
     classes = tuple(examples.classes)
     if not 0 < len(classes) <= MAX_CLASSES or len(set(classes)) < len(classes):
         raise FewvosError(f"Give 1 to {MAX_CLASSES} classes, each with its own name, not {list(classes)}.")
-    shrunk = tuple(_shrunk(_checked(example, len(classes))) for example in examples.examples)
+    shrunk = tuple(_shrunk(_checked(example, len(classes), copy)) for example in examples.examples)
     examples = replace(examples, classes=classes, examples=shrunk)
     if not taught_classes(examples):
         names = " or ".join(classes)
@@ -63,7 +66,7 @@ def digest(examples: ExampleSet) -> str:
     return summary.hexdigest()
 
 
-def _checked(example: Example, class_count: int) -> Example:
+def _checked(example: Example, class_count: int, copy: bool) -> Example:
     image, labels, name = np.asarray(example.image), np.asarray(example.labels), example.name or "An example"
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise FewvosError(f"{name} has a {image.dtype} picture of shape {image.shape}; give uint8 [height, width, 3].")
@@ -75,9 +78,9 @@ def _checked(example: Example, class_count: int) -> Example:
     spoken = example.speaks_for
     if spoken is not None:
         spoken = frozenset(int(label) for label in spoken if 0 < label <= class_count)
-    labels = labels.astype(np.uint8, "C")
+    image, labels = image.astype(np.uint8, "C", copy=copy), labels.astype(np.uint8, "C", copy=copy)
     objects = None if example.objects is None else _checked_objects(np.asarray(example.objects), labels, name)
-    return replace(example, image=np.array(image, order="C"), labels=labels, speaks_for=spoken, objects=objects)
+    return replace(example, image=image, labels=labels, speaks_for=spoken, objects=objects)
 
 
 def _checked_objects(objects: np.ndarray, labels: Labels, name: str) -> ObjectMap:

@@ -1,13 +1,15 @@
 """Examples in, a prediction for each frame out."""
 
 import inspect
+import logging
 import os
+import sys
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import cv2
 import numpy as np
@@ -15,24 +17,31 @@ import numpy as np
 from fewvos.errors import FewvosError
 from fewvos.formats import read_examples, select_classes
 from fewvos.media.labels import renumbering
-from fewvos.media.masks import encode_labels, read_labels
 from fewvos.media.video import Video, open_video
 from fewvos.methods import create_method
-from fewvos.methods.protocol import Choice, Chunking, Method, OnProgress, Preset, ignore_progress
+from fewvos.methods.protocol import Choice, Chunking, Method, OnProgress, Preset, SettingError, ignore_progress
 from fewvos.methods.streaming import check_range, frames_needed, stream
-from fewvos.records import DEFAULT_THRESHOLD, Estimate, ExampleSet, Frame, Picture, Prediction
-from fewvos.results.corrections import corrected
+from fewvos.records import DEFAULT_THRESHOLD, Box, Estimate, ExampleSet, Frame, Instance, Labels, Picture, Threshold
+from fewvos.results.drawings import corrected
+from fewvos.results.parts import with_objects
+from fewvos.results.prediction import Prediction
 from fewvos.results.presence import check_threshold, gated
+from fewvos.scoring.signatures import signature
 from fewvos.segmenter import examples as prepare
 from fewvos.segmenter.fit import Correction, Fit, description_of
 from fewvos.segmenter.fit_file import is_fit_file, read_fit, write_fit
 from fewvos.segmenter.frames import as_frames, decoded_ahead
 from fewvos.segmenter.options import Options, Place, chosen, chosen_runtime
+from fewvos.segmenter.pictures import VideoPictures, WaitingPictures
+from fewvos.tracking import Tracker
 
 if TYPE_CHECKING:
     from fewvos.backbones.runtime import Runtime
+    from fewvos.segmenter.held_out import Accuracy
 
-_PRESENCE_DECIMALS = 4  # rounded before the threshold is applied, so that stored scores decide as the run did
+# Rounded before the threshold and the tracker see them, so that stored values decide as the run's did.
+_SCORE_DECIMALS, _MOTION_DECIMALS = 4, 1
+_PUBLISHED_METHOD_EXAMPLES = 32  # their memory grows with every example
 
 
 class Segmenter:
@@ -59,6 +68,7 @@ class Segmenter:
         live: bool | None = None,
         settings: Mapping[str, bool | int | float | str] | None = None,
         classes: Sequence[str] | None = None,
+        mask_values: Literal["classes", "objects", "inverted"] | None = None,
         device: str | None = None,
         precision: str | None = None,
         on_progress: OnProgress = ignore_progress,
@@ -75,6 +85,7 @@ class Segmenter:
             live: If true, no mask depends on a later frame.
             settings: The method's own settings, by name.
             classes: Use only these classes of the examples, numbered in this order.
+            mask_values: What the values in the examples' mask files are, where the files leave that open.
             device: "cpu", "cuda", "cuda:N" or "mps". The default is the fastest.
             precision: "float32", "bfloat16" or "float16". The default is the fastest.
             on_progress: Called with the share of the fit that is done, from 0 to 1. It may raise to stop the fit.
@@ -87,11 +98,11 @@ class Segmenter:
         if not isinstance(examples, ExampleSet) and is_fit_file(Path(examples)):
             return cls.load(examples, **options, on_progress=on_progress)
         choice = chosen(Choice(), options)
-        if not isinstance(examples, ExampleSet):
-            examples = _read(Path(examples), choice, options)
-        elif classes:
-            examples = select_classes(examples, classes)
-        return cls._fit(prepare.kept(examples), choice, chosen_runtime(options), on_progress=on_progress)
+        if isinstance(examples, ExampleSet):
+            examples = prepare.kept(select_classes(examples, classes) if classes else examples, copy=True)
+        else:
+            examples = prepare.kept(_read(Path(examples), choice, options, mask_values))
+        return cls._fit(examples, choice, chosen_runtime(options), on_progress=on_progress)
 
     @classmethod
     def load(
@@ -118,8 +129,8 @@ class Segmenter:
         options = Options(method=method, preset=preset, weights=weights, live=live, settings=settings)
         options |= Options(device=device, precision=precision)
         stored = read_fit(Path(path))
-        choice, runtime = chosen(stored.choice, options), chosen_runtime(options)
-        created = create_method(choice, runtime)
+        runtime = chosen_runtime(options)
+        choice, created = _saved_method(stored.choice, options, runtime)
         if classes and tuple(classes) != stored.classes:
             examples = prepare.kept(select_classes(stored.examples(), classes))
             return cls._fit(examples, choice, runtime, created, on_progress)
@@ -130,6 +141,7 @@ class Segmenter:
         return cls(replace(stored, choice=choice), runtime, created)
 
     def save(self, path: Place) -> None:
+        """Write the fit and its examples to a `.fewvos` file, from which `load` gives the same masks."""
         write_fit(Path(path), self.fitted)
 
     @property
@@ -139,6 +151,7 @@ class Segmenter:
 
     @property
     def examples(self) -> ExampleSet:
+        """As they were fitted: at most 2048 pixels a side."""
         return self.fitted.examples()
 
     @property
@@ -162,38 +175,68 @@ class Segmenter:
         start: int = 0,
         stop: int | None = None,
         every: int = 1,
-        threshold: float = DEFAULT_THRESHOLD,
+        threshold: Threshold = DEFAULT_THRESHOLD,
+        track: bool = True,
     ) -> Generator[Prediction, None, None]:
-        """Predict the frames from `start` up to `stop` whose numbers are multiples of `every`.
+        """Yield a prediction for each frame, in order. A part of a video gets the masks that it has in the whole.
 
-        A part of a video gets the masks that it has in the whole. An iterable of RGB arrays may be endless.
+        Args:
+            video: The path of a video or of a folder of frames, or an iterable of uint8 RGB arrays or of `Frame`s,
+                which may be endless. Bare arrays are timed at 25 a second.
+            start: The number of the first frame.
+            stop: The number of the first frame that is left out.
+            every: Take only the frames whose numbers are multiples of this.
+            threshold: The score from which an object counts as found: one for all classes, or `{"dog": 0.8}` for
+                some, in which case the others have 0.5, or the value of the key "*".
+            track: Whether to link the objects into tracks, which are numbered from `start` on. If not, all are 0.
+
+        Raises:
+            FewvosError: If the video cannot be read, after the predictions of the frames before the fault.
         """
         check_range(start, stop, every)
-        check_threshold(threshold)
+        check_threshold(threshold, self.classes)
         source = open_video(Path(video)) if isinstance(video, str | os.PathLike) else video
         corrections: dict[int, list[Correction]] = defaultdict(list)
+        pictures: WaitingPictures | VideoPictures
         if isinstance(source, Iterable):
-            frames = as_frames(source)
+            pictures = WaitingPictures()
+            frames = pictures.holding(as_frames(source), range(start + -start % every, stop or sys.maxsize, every))
         else:
+            pictures = VideoPictures(source, every)
             frames = decoded_ahead(source, *frames_needed(self.chunking, start, stop, every), every)
             for correction in self.fitted.corrections:
                 if correction.video == source.identity:
                     corrections[correction.frame].append(correction)
 
         def predictions() -> Generator[Prediction, None, None]:
-            with closing(frames):
+            tracker = Tracker()
+            with closing(frames), closing(pictures):
                 for stamp, estimate in stream(self._method, frames, start=start, stop=stop, every=every):
-                    drawings = [(read_labels(each.mask), each.speaks_for) for each in corrections.get(stamp.index, ())]
-                    estimate = corrected(self._for_all_classes(estimate), drawings)
-                    yield gated(stamp, estimate, self.classes, threshold, bool(drawings))
+                    drawings = [each.drawing() for each in corrections.get(stamp.index, ())]
+                    estimate = corrected(with_objects(self._for_all_classes(estimate)), drawings)
+                    tracks = tracker.link(estimate.objects or (), stamp.seconds, estimate.cut) if track else None
+                    prediction = gated(stamp, estimate, self.classes, threshold, bool(drawings), tracks)
+                    yield replace(prediction, read_image=pictures.reader(stamp.index))
 
         return predictions()
 
+    def estimate_accuracy(self, *, on_progress: OnProgress = ignore_progress) -> "Accuracy":
+        """Estimate J on footage like the examples, by leaving out whole groups of them. It costs up to three fits.
+
+        Args:
+            on_progress: Called with the share of the work that is done, from 0 to 1.
+        """
+        from fewvos.segmenter.held_out import estimate_accuracy
+
+        def refit(rest: ExampleSet, on_progress: OnProgress) -> Callable[[Picture], Labels]:
+            segmenter = self._fit(rest, self.fitted.choice, self.runtime, on_progress=on_progress)
+            return lambda picture: next(segmenter.segment([picture])).labels
+
+        return estimate_accuracy(self.examples, refit, on_progress)
+
     def check(self) -> list[float | None]:
         """How well the other examples predict each example: J from 0 to 1, or None where they cannot."""
-        from fewvos.segmenter.held_out import held_out_scores
-
-        return held_out_scores(self.examples, lambda rest: self._fit(rest, self.fitted.choice, self.runtime).segment)
+        return self.estimate_accuracy().scores
 
     @classmethod
     def _fit(
@@ -217,30 +260,55 @@ class Segmenter:
             taught=taught,
             digest=prepare.digest(examples),
             state=method.state(),
-            corrections=[
-                Correction(each.video, each.frame, each.speaks_for, encode_labels(each.labels))
-                for each in examples.examples
-                if each.video is not None and each.frame is not None
-            ],
+            corrections=list(filter(None, map(Correction.of, examples.examples))),
             examples=lambda: examples,
+            signatures=tuple(signature(each.image) for each in examples.examples),
             sampled_from=examples.sampled_from,
         )
         return cls(fitted, runtime, method)
 
     def _for_all_classes(self, estimate: Estimate) -> Estimate:
-        """Renumber from the taught classes to all of them. One that no example shows is never present."""
-        labels, taught = estimate.labels, self.fitted.taught
+        """Renumber from the taught classes to all of them, and round as results are stored.
+
+        A class that no example shows is never present.
+        """
+        labels, taught, objects = estimate.labels, self.fitted.taught, estimate.objects
+        table = renumbering(taught, self.classes)
         if taught != self.classes:
-            labels = np.asarray(cv2.LUT(labels, renumbering(taught, self.classes)))
+            labels = np.asarray(cv2.LUT(labels, table))
+        if objects is not None:
+            objects = tuple(_rounded(each, int(table[each.label])) for each in objects if each.area)
         scores = dict(zip(taught, estimate.presence, strict=True))
-        return Estimate(labels, tuple(round(float(scores.get(name, 0)), _PRESENCE_DECIMALS) for name in self.classes))
+        presence = tuple(round(float(scores.get(name, 0)), _SCORE_DECIMALS) for name in self.classes)
+        return Estimate(labels, presence, objects, bool(estimate.cut))
 
 
-def _read(path: Path, choice: Choice, options: Options) -> ExampleSet:
+def _rounded(instance: Instance, label: int) -> Instance:
+    x, y = (round(float(part), _MOTION_DECIMALS) for part in instance.motion)
+    box = Box(*map(int, instance.box))
+    return Instance(label, box, instance.box_mask, round(float(instance.score), _SCORE_DECIMALS), (x, y))
+
+
+def _saved_method(saved: Choice, options: Options, runtime: "Runtime") -> tuple[Choice, Method[Any]]:
+    """The method of a saved fit, without any saved settings that this release no longer has."""
+    choice = chosen(saved, options)
+    try:
+        return choice, create_method(choice, runtime)
+    except SettingError as error:
+        if error.name not in saved.settings or error.name in (options.get("settings") or {}):
+            raise
+        logging.getLogger("fewvos").warning("The saved setting %s no longer exists, and is left out.", error.name)
+        settings = {name: value for name, value in saved.settings.items() if name != error.name}
+        return _saved_method(replace(saved, settings=settings), options, runtime)
+
+
+def _read(path: Path, choice: Choice, options: Options, mask_values: Any) -> ExampleSet:
     def outlined(picture: Picture, boxes: np.ndarray) -> np.ndarray:
         from fewvos.backbones.sam import boxes_to_masks, load_sam
 
         folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None
         return boxes_to_masks(load_sam(chosen_runtime(options), folder), picture, boxes)
 
-    return read_examples(path, classes=options.get("classes"), boxes_to_masks=outlined)
+    extra: dict[str, Any] = {} if choice.method == Choice().method else {"limit": _PUBLISHED_METHOD_EXAMPLES}
+    extra |= {"mask_values": mask_values} if mask_values else {}
+    return read_examples(path, classes=options.get("classes"), boxes_to_masks=outlined, **extra)

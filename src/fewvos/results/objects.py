@@ -1,0 +1,60 @@
+"""A frame's objects as they are stored: JSON, with each mask as COCO's compressed runs within its box."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fewvos.formats import rle
+from fewvos.records import Box, Instance
+from fewvos.tracking import TrackState
+
+Record = dict[str, Any]  # an object without its track: small enough to send from a worker by the thousand
+
+
+def as_record(instance: Instance) -> Record:
+    return {
+        "label": int(instance.label),
+        "score": float(instance.score),
+        "box": [int(edge) for edge in instance.box],
+        "motion": [float(part) for part in instance.motion],
+        "counts": rle.encode(instance.box_mask)["counts"],
+    }
+
+
+def as_instance(record: Record) -> Instance:
+    box = Box(*record["box"])
+    mask = rle.decode({"size": box.shape, "counts": record["counts"]}, *box.shape)
+    return Instance(record["label"], box, mask, record["score"], (record["motion"][0], record["motion"][1]))
+
+
+@dataclass(frozen=True)
+class StoredObjects:
+    """All of a frame's candidates, whatever the threshold."""
+
+    shape: tuple[int, ...]  # the frame's (height, width)
+    records: Sequence[Record] = ()
+    states: Sequence[TrackState] = ()
+
+    @property
+    def tracks(self) -> list[int]:
+        return [state.track for state in self.states]
+
+    def instances(self) -> tuple[Instance, ...]:
+        return tuple(map(as_instance, self.records))
+
+    def encode(self) -> bytes | None:
+        """None where there are no objects: such a frame has no file."""
+        if not self.records:
+            return None
+        objects = [
+            {"track": state.track, **record, "state": state[1:]}
+            for record, state in zip(self.records, self.states, strict=True)
+        ]
+        return json.dumps({"size": self.shape, "objects": objects}, separators=(",", ":")).encode() + b"\n"
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        stored = json.loads(data)
+        states = [TrackState(record.pop("track"), *record.pop("state")) for record in stored["objects"]]
+        return cls(tuple(stored["size"]), stored["objects"], states)

@@ -1,0 +1,37 @@
+"""Objects as a pandas table."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from fewvos.errors import optional_import
+from fewvos.records import TrackedObject
+from fewvos.results.prediction import Prediction
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_COLUMNS = {"frame": int, "seconds": float, "class": str, "track": int, "score": float, "area": int}
+_COLUMNS |= {"x": float, "y": float, "left": int, "top": int, "right": int, "bottom": int}
+
+
+def to_pandas(predictions: Iterable[Prediction]) -> "DataFrame":
+    """A table with a row for each object in each frame. It needs pandas.
+
+    Args:
+        predictions: What `Segmenter.segment` yields. For stored results, call their own `to_pandas`.
+
+    Returns:
+        The columns `frame`, `seconds`, `class`, `track`, `score`, `area`, the centroid's `x` and `y`, and the box's
+        `left`, `top`, `right` and `bottom`, all in pixels.
+    """
+    return objects_table((each.index, each.seconds, each.objects) for each in predictions)
+
+
+def objects_table(frames: Iterable[tuple[int, float, Iterable[TrackedObject]]]) -> "DataFrame":
+    pandas = optional_import("pandas")
+    rows = [
+        (index, seconds, each.class_name, each.track, each.score, each.area, *each.centroid, *each.box)
+        for index, seconds, objects in frames
+        for each in objects
+    ]
+    return pandas.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
