@@ -95,6 +95,6 @@ def test_exports_are_footage_only_when_they_are_named(tmp_path):
 def test_labelled_pictures_are_segmented_without_their_masks(tmp_path):
     for name in ("set/1/images/a.png", "set/1/masks/a.png", "cells/a.png", "cells/a_cp_masks.png", "cells/b_masks.png"):
         blank(tmp_path / name)
-    assert searched(tmp_path / "set") == (["1/images"], {"1/masks": "masks"})
+    assert searched(tmp_path / "set") == (["1/images"], {"1/masks": "a folder of masks"})
     assert searched(tmp_path / "cells") == (["."], {"a_cp_masks.png": "the mask of a picture beside it"})
     assert [frame.stem for frame in open_video(tmp_path / "cells").frames()] == ["a", "b_masks"]

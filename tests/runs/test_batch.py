@@ -10,6 +10,7 @@ from support import contents, noise, write_frames, write_video
 from fewvos import Segmenter, find_results, segment_videos
 from fewvos.results import writer
 from fewvos.results.folder import locked
+from fewvos.results.left_out import read_left_out
 
 
 @pytest.fixture
@@ -172,3 +173,27 @@ def test_a_video_that_another_run_holds_is_left_alone(simple, clip, tmp_path):
         outcomes = segment_videos(simple, [clip, free], tmp_path / "out", cancel=cancel, on_wait=lambda _: cancel.set())
     assert [outcome.status for outcome in outcomes] == ["stopped", "done"]
     assert contents(tmp_path / "out" / "clip") == {}
+
+
+def test_inputs_without_results_are_on_record_until_they_have_some(simple, tmp_path):
+    card, out = tmp_path / "card", tmp_path / "out"
+    for name in "bc":
+        write_video(card / f"{name}.mp4", map(noise, range(99)))
+    for name in ("a.mp4", "notes.txt"):
+        (card / name).write_text("words")
+    stopped_early(simple, card, out)
+    assert [(each.name, each.status) for each in read_left_out(out)] == [
+        ("a", "failed"),
+        ("c", "not begun"),
+        ("notes.txt", "passed over"),
+    ]
+    shutil.copy(card / "b.mp4", card / "a.mp4")
+    segment_videos(simple, card, out)
+    assert [(each.source, each.reason) for each in read_left_out(out)] == [
+        (card / "notes.txt", "not a video or a picture")
+    ]
+
+
+def test_a_run_that_leaves_nothing_out_writes_only_the_videos_folders(simple, tmp_path):
+    segment_videos(simple, [write_video(tmp_path / f"{name}.mp4", [noise(0)]) for name in "ab"], tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a", "b"]

@@ -1,3 +1,4 @@
+import errno
 import tempfile
 import unicodedata
 from pathlib import Path
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import noise, write_examples, write_frames, write_video
 
-from fewvos import find_results, segment_videos
+from fewvos import FewvosError, find_results, segment_videos
 from fewvos.runs import name_videos
 
 
@@ -74,3 +75,21 @@ def test_the_results_and_the_examples_are_not_taken_for_footage(tmp_path):
     touch(tmp_path, ["clip.mp4", "out/overlay.mp4"])
     write_frames(tmp_path / "out" / "clip" / "candidates", [noise(0)])
     assert named(tmp_path, ["."], ignore=[write_examples(tmp_path / "examples")]) == {"clip.mp4": "clip"}
+
+
+@pytest.mark.parametrize("windows", [False, True])
+def test_names_that_windows_refuses_change_only_where_the_disk_refuses_them(tmp_path, monkeypatch, windows):
+    def refuse(**_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    names = {"CON": "CON_", "aux.1/com1": "aux_.1/com1_", "12:30": "12_30", "end.": "end_", "console": "console"}
+    touch(tmp_path, [f"{name}.mp4" for name in names])
+    if windows:
+        monkeypatch.setattr(tempfile, "mkdtemp", refuse)
+    assert named(tmp_path, ["."]) == {f"{name}.mp4": safe if windows else name for name, safe in names.items()}
+
+
+def test_a_search_that_finds_nothing_says_what_it_met(tmp_path):
+    touch(tmp_path, ["cells.czi"])
+    with pytest.raises(FewvosError, match=r"cells\.czi is a microscope's own format"):
+        name_videos([tmp_path], tmp_path / "out")

@@ -17,7 +17,7 @@ _REFRESHES = 4  # a second; drawing takes its time from the frames
 
 
 @dataclass
-class _Pace:
+class _Rate:
     """Averaged from the start, since frames come a chunk at a time. What earlier runs made does not count."""
 
     made: float = 0
@@ -40,7 +40,7 @@ class Bars:
         self._count, self._total = len(sources), sum(self._waiting.values())
         self._remaining = self._total
         self._latest: Progress | None = None
-        self._video_pace, self._pace = _Pace(), _Pace()
+        self._video_rate, self._rate = _Rate(), _Rate()
         self._display = bars.Progress(
             bars.TextColumn("{task.description}", markup=False, table_column=Column(max_width=28, no_wrap=True)),
             bars.BarColumn(bar_width=20),
@@ -54,20 +54,23 @@ class Bars:
         self._video = self._display.add_task("Learning the examples", total=None, figures="")
         self._display.start()
 
+    def fitting(self, share: float) -> None:
+        self._display.update(self._video, completed=share, total=1, figures=f"{share:.0%}")
+
     def begin(self) -> None:
-        self._pace = _Pace()
-        self._display.update(self._video, description="Starting")
+        self._rate = _Rate()
+        self._display.update(self._video, description="Starting", completed=0, figures="")
 
     def update(self, now: Progress) -> None:
         before, self._latest = self._latest, now
         if before is None or before.name != now.name:
-            before, self._video_pace = now, _Pace()
+            before, self._video_rate = now, _Rate()
         weight = self._waiting[now.name] / now.total if now.total else 0  # of one frame
-        self._video_pace.made += now.frames - before.frames
-        self._pace.made += (now.frames - before.frames) * weight
+        self._video_rate.made += now.frames - before.frames
+        self._rate.made += (now.frames - before.frames) * weight
         figures = f"{now.frames:,}/{now.total:,} frames" if now.total else f"{now.frames:,} frames"
-        figures += f", {self._video_pace.rate:.1f} a second" if self._video_pace.made else ""
-        figures += self._video_pace.left(now.total - now.frames) if now.total else ""
+        figures += f", {self._video_rate.rate:.1f} a second" if self._video_rate.made else ""
+        figures += self._video_rate.left(now.total - now.frames) if now.total else ""
         name = printable(now.name)
         self._display.update(self._video, description=name, completed=now.frames, total=now.total, figures=figures)
         self._show_all(max(self._remaining - now.frames * weight, 0))
@@ -80,5 +83,5 @@ class Bars:
         self._display.stop()
 
     def _show_all(self, remaining: float) -> None:
-        figures = f"{self._count - len(self._waiting):,}/{self._count:,} videos{self._pace.left(remaining)}"
+        figures = f"{self._count - len(self._waiting):,}/{self._count:,} videos{self._rate.left(remaining)}"
         self._display.update(self._all, completed=self._total - remaining, figures=figures)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import describe
+from fewvos.cli.terminal import check_examples_and_out, check_exists, describe
 from fewvos.errors import FewvosError
 
 _FRAMES = "Frames"
@@ -64,18 +64,21 @@ def segment(
         first, last = options.parse_moment(start, "--start"), options.parse_moment(end, "--end") if end else None
         chosen = options.parse_settings(settings, recipe, online_learning)
         share, shares = _parse_shard(shard)
-        _check_paths(examples, videos, out)
+        check_examples_and_out(examples, out)
+        for video in videos:
+            check_exists(video, "video")
 
         from fewvos.cli.report import Report
-        from fewvos.runs.batch import check_moments, segment_videos
-        from fewvos.runs.naming import name_videos
+        from fewvos.runs.batch import check_bounds, segment_videos
+        from fewvos.runs.naming import find_inputs, require_videos
         from fewvos.segmenter import Segmenter
 
-        check_moments(first, last, every)
-        sources = name_videos(videos, out, ignore=[examples])
+        check_bounds(first, last, every)
+        inputs = find_inputs(videos, out, ignore=[examples])
+        sources = require_videos(inputs)
         if shares > 1:
             sources = sorted(sources, key=lambda source: source.name)[share::shares]
-        report = Report(sources, out, began, as_json)
+        report = Report(sources, out, began, as_json, inputs.passed_over)
         with ExitStack() as stack:
             stack.enter_context(report)
             segmenter = Segmenter.fit(
@@ -88,6 +91,7 @@ def segment(
                 classes=options.parse_classes(classes),
                 device=None if ray and device != "cpu" else device,  # the GPUs may all be on other machines
                 precision=precision,
+                on_progress=report.fitting,
             )
             report.fitted(segmenter)
             workers = None
@@ -109,10 +113,13 @@ def segment(
                 on_progress=report.progress,
                 on_outcome=report.outcome,
                 on_wait=report.wait,
+                passed_over=inputs.passed_over,
             )
     except (FewvosError, OSError) as error:
         if as_json:
-            print(json.dumps({"version": 1, "complete": False, "error": describe(error), "videos": []}))
+            print(
+                json.dumps({"version": 1, "complete": False, "error": describe(error), "videos": [], "passed_over": []})
+            )
         raise
     report.conclude()
 
@@ -122,13 +129,3 @@ def _parse_shard(text: str) -> tuple[int, int]:
     if not match or int(match[1]) >= int(match[2]):
         raise FewvosError(f"--shard takes I/N with I from 0 to N-1, such as 0/4, not {text!r}.")
     return int(match[1]), int(match[2])
-
-
-def _check_paths(examples: Path, videos: list[Path], out: Path) -> None:
-    """The commonest slips are answered before anything heavy is imported."""
-    for path, what in [(examples, "examples"), *((video, "video") for video in videos)]:
-        if not path.exists():
-            raise FewvosError(f"{path} does not exist. Check the path of the {what}.")
-    standing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
-    if not standing.is_dir():
-        raise FewvosError(f"{standing} is a file; --out takes a folder.")

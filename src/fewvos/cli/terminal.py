@@ -1,8 +1,10 @@
 """Exit statuses, and text that is safe to print."""
 
 import sys
+from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.live.address import is_address
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -24,3 +26,19 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def check_examples_and_out(examples: Path, out: Path) -> None:
+    """The commonest slips are answered before anything heavy is imported."""
+    check_exists(examples, "examples")
+    standing = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    if not standing.is_dir():
+        raise FewvosError(f"{standing} is a file; --out takes a folder.")
+
+
+def check_exists(path: Path, what: str) -> None:
+    if path.exists():
+        return
+    if is_address(path):  # not repeated, since it may hold a password
+        raise FewvosError(f"The {what} cannot be an address. For a stream, use `fewvos watch EXAMPLES ADDRESS`.")
+    raise FewvosError(f"{path} does not exist. Check the path of the {what}.")

@@ -81,11 +81,11 @@ def _reason_to_skip(folder: Path, take_examples: bool) -> str | None:
     if (folder / IGNORE_MARK).exists():
         return f"{_EXPORT}, or marked with {IGNORE_MARK}"
     if _holds_results(folder):
-        return "results of fewvos"
+        return "a folder of results"
     if folder.name == "masks" or (folder.name in ("objects", "candidates") and (folder.parent / "masks").is_dir()):
-        return "masks"
+        return "a folder of masks"
     if not take_examples and (folder / "masks").is_dir() and (folder / "images").exists():
-        return "labelled examples; name the folder to segment its pictures"
+        return "a folder of labelled examples (name it to segment its pictures)"
     return None
 
 

@@ -2,18 +2,25 @@
 
 import hashlib
 import os
+import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.formats.documents import folded
 from fewvos.media.search import search_videos
 from fewvos.results.folder import PARTS
+from fewvos.results.left_out import LeftOut
 from fewvos.results.reader import read_results
 from fewvos.segmenter.options import Place
+
+_DEVICE_NAME = re.compile(r"^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]|conin\$|conout\$)(?= *(\.|$))", re.IGNORECASE)
+_REASONS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,19 @@ class Source:
     name: str  # its results go to this path under the results folder
 
 
+@dataclass(frozen=True)
+class Inputs:
+    videos: list[Source]
+    passed_over: list[LeftOut]  # every other file and folder that a search met
+
+
 def name_videos(paths: Iterable[Place], out: Place, ignore: Iterable[Place] = ()) -> list[Source]:
-    """Find the videos at and under `paths`, but not within `ignore`, and name their results.
+    """The videos of `find_inputs`. That there is none is an error."""
+    return require_videos(find_inputs(paths, out, ignore))
+
+
+def find_inputs(paths: Iterable[Place], out: Place, ignore: Iterable[Place] = ()) -> Inputs:
+    """Find the videos at and under `paths`, but not within `out` or `ignore`, and name their results.
 
     A video is named by its stem, or by its path from the folder that it was found under. Names that collide gain
     the folders that tell them apart, then their suffixes, and at last a hash of their paths.
@@ -31,24 +49,58 @@ def name_videos(paths: Iterable[Place], out: Place, ignore: Iterable[Place] = ()
     out = _absolute(out)
     ignored = [out, *map(_absolute, ignore)]
     names: dict[Path, str] = {}
+    passed_over: dict[Path, LeftOut] = {}
     for given in paths:
-        top = _absolute(given)
-        within = [folder for folder in ignored if top in folder.parents]
-        for video in map(_absolute, search_videos(given).videos):
-            if not any(video.is_relative_to(folder) for folder in within):
-                name = _name(video, top if video != top else top.parent)
-                names[video] = min(name, names.get(video, name))
-    if not names:
-        raise FewvosError("There is no video to segment; give a video file, or a folder of videos or frames.")
+        top, found = _absolute(given), search_videos(Path(given), ignore=ignored)
+        for video in map(_absolute, found.videos):
+            name = _name(video, top if video != top else top.parent)
+            names[video] = min(name, names.get(video, name))
+        for path, reason in found.passed_over.items():
+            source = _absolute(path)
+            passed_over[source] = LeftOut(source, source.relative_to(top).as_posix(), "passed over", reason)
+    # What is also named by itself, or holds what is, has not been passed over.
+    taken = {folder for video in names for folder in (video, *video.parents)}
+    return Inputs(_unique(names, out), [each for each in passed_over.values() if each.source not in taken])
+
+
+def require_videos(inputs: Inputs) -> list[Source]:
+    if not inputs.videos:
+        others = "".join(f" {each.name} is {each.reason}." for each in inputs.passed_over[:_REASONS_SHOWN])
+        raise FewvosError(f"There is no video to segment; give a video file, or a folder of videos or frames.{others}")
+    return inputs.videos
+
+
+def portable_name(name: str) -> str:
+    """The nearest path that Windows allows."""
+    parts = (re.sub(r'[<>:"\\|?*\0-\x1f]|[. ]$', "_", part) for part in name.split("/"))
+    return "/".join(_DEVICE_NAME.sub(r"\g<0>_", part) for part in parts)
+
+
+def _unique(names: dict[Path, str], out: Path) -> list[Source]:
+    is_strict = cache(partial(_has_windows_rules, out))
+
+    def allowed(name: str) -> str:
+        return portable if (portable := portable_name(name)) != name and is_strict() else name
+
+    names = {video: allowed(name) for video, name in names.items()}
     for rename in (_with_folders, _with_suffix, _with_hash):
         for group in _collisions(names):
             # A video that was here first keeps its results when a namesake joins it.
-            names |= {
-                video: rename(video, names[video], group) for video in group if not _owns(video, out / names[video])
-            }
+            newcomers = [video for video in group if not _owns(video, out / names[video])]
+            names |= {video: allowed(rename(video, names[video], group)) for video in newcomers}
     for group in _collisions(names):
         names |= {video: _with_hash(video, names[video], group) for video in group}
     return [Source(path, name) for path, name in names.items()]
+
+
+def _has_windows_rules(out: Path) -> bool:
+    """Asked of the disk itself, since a memory stick or a share has those rules on any system."""
+    try:
+        nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+        Path(tempfile.mkdtemp(prefix=".?", dir=nearest)).rmdir()
+    except OSError:
+        return True
+    return False
 
 
 def _absolute(path: Place) -> Path:

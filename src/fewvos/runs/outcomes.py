@@ -27,6 +27,9 @@ class Outcome:
     new_frames: int = 0  # made by this run
     found: dict[str, int] = field(default_factory=dict)  # the frames in which each class has a mask
     error: str | None = None
+    unreadable: dict[int, str] = field(default_factory=dict)  # the frames that have no mask, each with the reason
+    note: str = ""  # how channels and slices became one picture
+    timed: bool | None = None  # whether its frames' seconds are real; None if it was not opened
 
     @property
     def complete(self) -> bool:

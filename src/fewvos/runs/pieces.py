@@ -18,7 +18,7 @@ from fewvos.media.video import Video, open_video
 from fewvos.records import ExampleSet
 from fewvos.results.rows import StoredFrame, pack
 from fewvos.runs.cluster import Cluster
-from fewvos.runs.job import Job
+from fewvos.runs.video_run import VideoRun
 from fewvos.runs.workers import Frames
 from fewvos.segmenter import Segmenter
 from fewvos.segmenter.fit import Fit
@@ -37,7 +37,7 @@ class _Piece:
 
 
 @dataclass(frozen=True)
-class _Made:
+class _PieceResult:
     frames: list[StoredFrame]
     fault: str | None  # what ended the piece early
 
@@ -54,36 +54,43 @@ class RayWorkers:
         # One worker chooses the precision for all, since a video's masks must not depend on who made them.
         ((_, self.runtime),) = cluster.map(_runtime_name, [precision], cluster.device)
 
-    def frames(self, jobs: Iterator[Job], cancel: threading.Event) -> Generator[tuple[Job, Frames], None, None]:
-        owners: deque[Job] = deque()  # of the pieces in flight
+    def frames(
+        self, runs: Iterator[VideoRun], cancel: threading.Event
+    ) -> Generator[tuple[VideoRun, Frames], None, None]:
+        owners: deque[VideoRun] = deque()  # of the pieces in flight
 
         def pieces() -> Iterator[_Piece]:
-            for job in jobs:
-                for piece in self._pieces(job):
-                    owners.append(job)
+            for run in runs:
+                for piece in self._pieces(run):
+                    owners.append(run)
                     yield piece
 
         results = self._cluster.map(
-            _make, pieces(), self._fitted, self.runtime, cancel=cancel, on_failure=lambda error: _Made([], str(error))
+            _segment_piece,
+            pieces(),
+            self._fitted,
+            self.runtime,
+            cancel=cancel,
+            on_failure=lambda error: _PieceResult([], str(error)),
         )
         with closing(results):
-            for job, group in groupby(results, lambda _: owners.popleft()):
-                yield job, _in_order(made for _, made in group)
+            for run, group in groupby(results, lambda _: owners.popleft()):
+                yield run, _in_order(result for _, result in group)
 
-    def _pieces(self, job: Job) -> Iterator[_Piece]:
+    def _pieces(self, run: VideoRun) -> Iterator[_Piece]:
         """The last piece runs to the video's true end, whatever its header says."""
-        plan, length = job.plan, self._piece_frames * job.plan.every
-        cuts = range(job.start - job.start % length + length, job.expected_end or 0, length)
-        for start, stop in pairwise([job.start, *cuts, job.stop]):
+        settings, length = run.settings, self._piece_frames * run.settings.every
+        cuts = range(run.start - run.start % length + length, run.expected_end or 0, length)
+        for start, stop in pairwise([run.start, *cuts, run.stop]):
             assert start is not None
-            yield _Piece(job.source.path, job.video.identity, start, stop, plan.every, plan.threshold)
+            yield _Piece(run.source.path, run.video.identity, start, stop, settings.every, settings.threshold)
 
 
-def _in_order(pieces: Iterator[_Made]) -> Frames:
-    for made in pieces:
-        yield from made.frames
-        if made.fault:
-            raise FewvosError(made.fault)
+def _in_order(pieces: Iterator[_PieceResult]) -> Frames:
+    for result in pieces:
+        yield from result.frames
+        if result.fault:
+            raise FewvosError(result.fault)
 
 
 def _runtime_name(precision: str | None, device: str) -> str:
@@ -92,7 +99,7 @@ def _runtime_name(precision: str | None, device: str) -> str:
     return Runtime.choose(device, precision).name
 
 
-def _make(piece: _Piece, fitted: Fit, runtime: str) -> _Made:
+def _segment_piece(piece: _Piece, fitted: Fit, runtime: str) -> _PieceResult:
     segmenter, frames = _segmenter(fitted, runtime), []
     try:
         if piece.stop is None or piece.start < piece.stop:
@@ -102,8 +109,8 @@ def _make(piece: _Piece, fitted: Fit, runtime: str) -> _Made:
             ):
                 frames.append(pack(prediction))
     except FewvosError as error:
-        return _Made(frames, str(error))
-    return _Made(frames, None)
+        return _PieceResult(frames, str(error))
+    return _PieceResult(frames, None)
 
 
 _loaded: dict[str, Segmenter] = {}  # in a worker: the latest fit, by fingerprint

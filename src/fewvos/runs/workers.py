@@ -9,15 +9,15 @@ from typing import Protocol
 
 from fewvos.records import Prediction
 from fewvos.results.rows import StoredFrame, pack
-from fewvos.runs.job import Job
 from fewvos.runs.outcomes import Progress
+from fewvos.runs.video_run import VideoRun
 from fewvos.segmenter import Segmenter
 
-Made = Prediction | StoredFrame
-Frames = Generator[Made, None, None]
+FrameResult = Prediction | StoredFrame
+Frames = Generator[FrameResult, None, None]
 
-_BEHIND_BYTES = 64 << 20  # of masks and candidates that wait to be written: four frames at 4K
-_BEHIND_FRAMES = 64
+_QUEUED_BYTES = 64 << 20  # of masks and candidates that wait to be written: four frames at 4K
+_QUEUED_FRAMES = 64
 
 
 class Workers(Protocol):
@@ -25,8 +25,10 @@ class Workers(Protocol):
     def runtime(self) -> str:
         """The device and precision that the frames are segmented at."""
 
-    def frames(self, jobs: Iterator[Job], cancel: threading.Event) -> Generator[tuple[Job, Frames], None, None]:
-        """Each job in turn, with the frames that it lacks, in order."""
+    def frames(
+        self, runs: Iterator[VideoRun], cancel: threading.Event
+    ) -> Generator[tuple[VideoRun, Frames], None, None]:
+        """Each run in turn, with the frames that it lacks, in order."""
 
 
 class ThisProcess:
@@ -34,35 +36,39 @@ class ThisProcess:
         self._segmenter = segmenter
         self.runtime = segmenter.runtime.name
 
-    def frames(self, jobs: Iterator[Job], cancel: threading.Event) -> Generator[tuple[Job, Frames], None, None]:
-        return ((job, self._predictions(job)) for job in jobs)
+    def frames(
+        self, runs: Iterator[VideoRun], cancel: threading.Event
+    ) -> Generator[tuple[VideoRun, Frames], None, None]:
+        return ((run, self._predictions(run)) for run in runs)
 
-    def _predictions(self, job: Job) -> Frames:
-        if job.stop is None or job.start < job.stop:
-            plan = job.plan
+    def _predictions(self, run: VideoRun) -> Frames:
+        if run.stop is None or run.start < run.stop:
+            settings = run.settings
             yield from self._segmenter.segment(
-                job.video, start=job.start, stop=job.stop, every=plan.every, threshold=plan.threshold
+                run.video, start=run.start, stop=run.stop, every=settings.every, threshold=settings.threshold
             )
 
 
 @contextmanager
-def written_behind(job: Job, on_progress: Callable[[Progress], object]) -> Iterator[Callable[[Made], None]]:
+def background_writer(
+    run: VideoRun, on_progress: Callable[[Progress], object]
+) -> Iterator[Callable[[FrameResult], None]]:
     """Yield a function that hands a frame to a thread. All that were handed over are written by the block's end."""
-    depth = min(max(_BEHIND_BYTES // (2 * job.video.width * job.video.height), 1), _BEHIND_FRAMES)
+    depth = min(max(_QUEUED_BYTES // (2 * run.video.width * run.video.height), 1), _QUEUED_FRAMES)
     waiting: deque[Future[None]] = deque()
 
-    def write(frame: Made, previous: Future[None] | None) -> None:
+    def write(frame: FrameResult, previous: Future[None] | None) -> None:
         if previous:
             previous.result()  # nothing may follow a frame that failed, or the rows would have a gap
-        job.add(pack(frame) if isinstance(frame, Prediction) else frame)
-        on_progress(job.progress)
+        run.add(pack(frame) if isinstance(frame, Prediction) else frame)
+        on_progress(run.progress)
 
-    def hand_over(frame: Made) -> None:
+    def hand_over(frame: FrameResult) -> None:
         waiting.append(writer.submit(write, frame, waiting[-1] if waiting else None))
         while waiting and (len(waiting) > depth or waiting[0].done()):
             waiting.popleft().result()
 
-    on_progress(job.progress)
+    on_progress(run.progress)
     with ThreadPoolExecutor(1, "fewvos-write") as writer:
         yield hand_over
     if waiting:

@@ -15,33 +15,33 @@ from fewvos.runs.naming import Source
 from fewvos.runs.outcomes import Outcome, Progress, Status
 from fewvos.segmenter.fit import Fit
 
-Moment = int | timedelta  # a frame's number, or a time from the video's first frame
+FrameOrTime = int | timedelta  # a frame's number, or a time from the video's first frame
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunSettings:
     """What all videos of a run have in common."""
 
     out: Path
     fitted: Fit
     runtime: str  # where the frames are segmented
     lookahead: int
-    start: Moment
-    stop: Moment | None
+    start: FrameOrTime
+    stop: FrameOrTime | None
     every: int
     threshold: float
     overwrite: bool
 
 
-class Job:
+class VideoRun:
     """Holds the lock on the video's results until `end`."""
 
-    def __init__(self, source: Source, plan: Plan) -> None:
-        self.source, self.plan = source, plan
+    def __init__(self, source: Source, settings: RunSettings) -> None:
+        self.source, self.settings = source, settings
         self.video = video = open_video(source.path)
-        start = frame_number(video, plan.start)
-        self.stop = None if plan.stop is None else frame_number(video, plan.stop)
-        folder = plan.out / source.name
+        start = frame_number(video, settings.start)
+        self.stop = None if settings.stop is None else frame_number(video, settings.stop)
+        folder = settings.out / source.name
         relative_source = ""
         with suppress(ValueError):  # on another drive
             relative_source = os.path.relpath(source.path, folder)
@@ -52,22 +52,22 @@ class Job:
             width=video.width,
             height=video.height,
             rate=video.rate,
-            classes=plan.fitted.classes,
-            fingerprint=plan.fitted.fingerprint(plan.runtime),
-            method=plan.fitted.choice.method,
-            preset=plan.fitted.choice.preset,
-            runtime=plan.runtime,
-            threshold=float(plan.threshold),
+            classes=settings.fitted.classes,
+            fingerprint=settings.fitted.fingerprint(settings.runtime),
+            method=settings.fitted.choice.method,
+            preset=settings.fitted.choice.preset,
+            runtime=settings.runtime,
+            threshold=float(settings.threshold),
             start=start,
             stop=self.stop,
-            every=plan.every,
+            every=settings.every,
         )
         end = min((end for end in (video.estimated_frames, self.stop) if end is not None), default=None)
         self.expected_end = end
-        self._total = None if end is None else len(range(start + -start % plan.every, end, plan.every))
-        self._writer = ResultsWriter(folder, wanted, overwrite=plan.overwrite, lookahead=plan.lookahead)
+        self._total = None if end is None else len(range(start + -start % settings.every, end, settings.every))
+        self._writer = ResultsWriter(folder, wanted, overwrite=settings.overwrite, lookahead=settings.lookahead)
         self._earlier_frames, self.was_complete = self._writer.frames, self._writer.complete
-        self.start = self._writer.next_index + -self._writer.next_index % plan.every  # the first frame to be made
+        self.start = self._writer.next_index + -self._writer.next_index % settings.every  # the first frame to be made
 
     @property
     def progress(self) -> Progress:
@@ -95,8 +95,11 @@ class Job:
             new_frames=writer.frames - self._earlier_frames,
             found=writer.found,
             error=error,
+            unreadable=dict(self.video.unreadable),
+            note=self.video.metadata.note,
+            timed=self.video.metadata.timed,
         )
 
 
-def frame_number(video: Video, moment: Moment) -> int:
-    return video.index_at(moment.total_seconds()) if isinstance(moment, timedelta) else moment
+def frame_number(video: Video, bound: FrameOrTime) -> int:
+    return video.index_at(bound.total_seconds()) if isinstance(bound, timedelta) else bound
