@@ -11,6 +11,7 @@ from natsort import natsorted
 
 from fewvos.errors import FewvosError
 from fewvos.media.masks import read_labels
+from fewvos.media.video import Video, open_video
 from fewvos.records import Estimate, Labels, TrackedObject
 from fewvos.results import folder as layout
 from fewvos.results import originals
@@ -130,6 +131,15 @@ class VideoResults:
         moved = Path(os.path.normpath(self.folder.absolute() / self.manifest.relative_source))
         was_moved = self.manifest.relative_source and not self.manifest.source.exists() and moved.exists()
         return moved if was_moved else self.manifest.source
+
+    def open_source(self) -> Video:
+        """The video, if it is still the one that was segmented."""
+        if not self.source.exists():
+            raise FewvosError(f"{self.source}, the video of {self.folder}, is no longer there. Put it back.")
+        video, manifest = open_video(self.source), self.manifest
+        if video.identity != manifest.identity or (manifest.checksum and video.checksum != manifest.checksum):
+            raise FewvosError(f"{self.source} has changed since {self.folder} was made. Segment it again.")
+        return video
 
     @property
     def replacement(self) -> "VideoResults | None":

@@ -4,11 +4,12 @@ A frame's row is appended first, which claims its files; then they are renamed i
 end. So the whole lines say how far the results got, and no file is ever left without an owner.
 """
 
+import math
 import os
 import time
 import zlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from io import FileIO
@@ -38,10 +39,19 @@ _SAVE_SECONDS = 2  # how stale the manifest's count of frames may be
 class ResultsWriter:
     """Holds the folder's lock from `__init__` to `close`."""
 
-    def __init__(self, folder: Path, wanted: Manifest, *, overwrite: bool = False, lookahead: int = 0) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        wanted: Manifest,
+        *,
+        overwrite: bool = False,
+        lookahead: int = 0,
+        is_readable: Callable[[int], bool] = lambda index: False,
+    ) -> None:
         """Carry on with results like `wanted`, or begin them. Other results stand until these are complete.
 
         `lookahead` frames are made again after a fault in the video, since their margin was cut short by it.
+        So is all from that far before the first frame that was passed over, if it now `is_readable`.
         """
         self.folder = folder
         self.frames = 0
@@ -56,7 +66,7 @@ class ResultsWriter:
             stack.enter_context(layout.locked(folder))
             settle(folder)
             self._place = self._choose_place(overwrite)
-            self._resume(lookahead)
+            self._resume(lookahead, is_readable)
             self._lock = stack.pop_all()
 
     def add(self, frame: StoredFrame) -> None:
@@ -122,15 +132,20 @@ class ResultsWriter:
             drop_replacement(folder)
         return draft
 
-    def _resume(self, lookahead: int) -> None:
+    def _resume(self, lookahead: int, is_readable: Callable[[int], bool]) -> None:
         """Keep the leading rows whose files are all whole, and clear away whatever follows them."""
         place, path = self._place, self._place / layout.ROWS
         standing = Manifest.load(place / layout.MANIFEST) if layout.holds_results(place) else None
         place.mkdir(exist_ok=True)
         if not standing:
             path.touch()
-        kept_bytes = self._count_whole_rows(standing.frames - lookahead if standing and standing.error else None)
-        if standing and standing.complete and standing.frames == self.frames:
+        max_frames = stop = math.inf
+        if standing and standing.error:
+            max_frames = standing.frames - lookahead
+        if standing and standing.unreadable and is_readable(first := min(standing.unreadable)):
+            stop = first - lookahead * standing.every
+        kept_bytes = self._count_whole_rows(max_frames, stop)
+        if standing and standing.complete and standing.frames == self.frames and stop == math.inf:
             self.complete, self.unreadable = True, standing.unreadable
             if standing.source != self._wanted.source and not standing.source.exists():
                 # The video has moved, and exports need to find it.
@@ -153,12 +168,12 @@ class ResultsWriter:
         self._rebuild_tracker()
         self._rows = FileIO(path, "a")
 
-    def _count_whole_rows(self, limit: int | None) -> int:
+    def _count_whole_rows(self, max_frames: float, stop: float) -> int:
         """Returns the offset at which they end."""
         kept_bytes = 0
         with suppress(FewvosError):  # a damaged row or file ends what can be kept
             for row, end in read_rows(self._place / layout.ROWS):
-                if limit is not None and self.frames >= limit:
+                if self.frames >= max_frames or row.index >= stop:
                     break
                 for part in row.parts:
                     read_file(self._place, row, part)

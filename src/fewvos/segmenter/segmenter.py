@@ -9,13 +9,14 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import cv2
 import numpy as np
 
 from fewvos.errors import FewvosError
-from fewvos.formats import read_examples, select_classes
+from fewvos.formats import MaskValues, read_examples, select_classes
+from fewvos.formats.examples import DEFAULT_LIMIT
 from fewvos.media.labels import renumbering
 from fewvos.media.video import Video, open_video
 from fewvos.methods import create_method
@@ -68,7 +69,7 @@ class Segmenter:
         live: bool | None = None,
         settings: Mapping[str, bool | int | float | str] | None = None,
         classes: Sequence[str] | None = None,
-        mask_values: Literal["classes", "objects", "inverted"] | None = None,
+        mask_values: MaskValues | None = None,
         device: str | None = None,
         precision: str | None = None,
         on_progress: OnProgress = ignore_progress,
@@ -302,13 +303,13 @@ def _saved_method(saved: Choice, options: Options, runtime: "Runtime") -> tuple[
         return _saved_method(replace(saved, settings=settings), options, runtime)
 
 
-def _read(path: Path, choice: Choice, options: Options, mask_values: Any) -> ExampleSet:
+def _read(path: Path, choice: Choice, options: Options, mask_values: MaskValues | None) -> ExampleSet:
     def outlined(picture: Picture, boxes: np.ndarray) -> np.ndarray:
         from fewvos.backbones.sam import boxes_to_masks, load_sam
 
         folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None
         return boxes_to_masks(load_sam(chosen_runtime(options), folder), picture, boxes)
 
-    extra: dict[str, Any] = {} if choice.method == Choice().method else {"limit": _PUBLISHED_METHOD_EXAMPLES}
-    extra |= {"mask_values": mask_values} if mask_values else {}
-    return read_examples(path, classes=options.get("classes"), boxes_to_masks=outlined, **extra)
+    limit = DEFAULT_LIMIT if choice.method == Choice().method else _PUBLISHED_METHOD_EXAMPLES
+    classes = options.get("classes")
+    return read_examples(path, classes=classes, limit=limit, boxes_to_masks=outlined, mask_values=mask_values)
