@@ -27,15 +27,15 @@ class Block:
         weight, bias = map(torch.cat, parts)
         self.norm1, self.norm2 = weights.norm("norm1"), weights.norm("norm2")
         self.qkv = Dense(weight, bias, weights.runtime)
-        self.mix = scaled("attention.output.dense", "layer_scale1")
-        self.widen = weights.dense("mlp.fc1", "gelu")
-        self.narrow = scaled("mlp.fc2", "layer_scale2")
+        self.proj = scaled("attention.output.dense", "layer_scale1")
+        self.fc1 = weights.dense("mlp.fc1", "gelu")
+        self.fc2 = scaled("mlp.fc2", "layer_scale2")
 
     def __call__(self, x: Tensor) -> Tensor:
         """[B, N, C] to [B, N, C]."""
         qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH))
-        x = x + self.mix(attend(*qkv.unbind(2)))
-        return x + self.narrow(self.widen(self.norm2(x)))
+        x = x + self.proj(attend(*qkv.unbind(2)))
+        return x + self.fc2(self.fc1(self.norm2(x)))
 
 
 class Dinov2:
@@ -43,20 +43,20 @@ class Dinov2:
         self.runtime = weights.runtime
         kernel, bias = weights.affine("embeddings.patch_embeddings.projection")
         self.embed = Dense(kernel.permute(0, 2, 3, 1), bias, self.runtime)
-        places = weights["embeddings.position_embeddings"].clone()
-        self.class_token = weights.placed(weights["embeddings.cls_token"] + places[:, :1])
-        side = round((places.shape[1] - 1) ** 0.5)
-        self._places = places[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
-        self.places = lru_cache(maxsize=32)(self._places_for)
+        pos_embed = weights["embeddings.position_embeddings"].clone()
+        self.cls_token = weights.placed(weights["embeddings.cls_token"] + pos_embed[:, :1])
+        side = round((pos_embed.shape[1] - 1) ** 0.5)
+        self._pos_embed = pos_embed[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+        self.pos_embed = lru_cache(maxsize=32)(self._pos_embed_for)
         self.blocks: list[Block] = []
         while f"encoder.layer.{len(self.blocks)}.norm1.weight" in weights:
             self.blocks.append(Block(weights / f"encoder.layer.{len(self.blocks)}"))
         self.norm = weights.norm("layernorm")
         self._run = replayed(self._forward, self.runtime.device)
 
-    def _places_for(self, grid: tuple[int, int]) -> Tensor:
-        places = F.interpolate(self._places, grid, mode="bicubic")
-        return places.flatten(2).mT.contiguous().to(self.runtime.device, self.runtime.dtype)
+    def _pos_embed_for(self, grid: tuple[int, int]) -> Tensor:
+        pos_embed = F.interpolate(self._pos_embed, grid, mode="bicubic")
+        return pos_embed.flatten(2).mT.contiguous().to(self.runtime.device, self.runtime.dtype)
 
     def __call__(self, pictures: Tensor) -> Tensor:
         """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
@@ -68,13 +68,13 @@ class Dinov2:
 
     def _all_tokens(self, pictures: Tensor) -> Tensor:
         """[B, 1 + rows * columns, C], the class token first."""
-        return self._run(pictures, self.places((pictures.shape[1] // PATCH, pictures.shape[2] // PATCH)))[0]
+        return self._run(pictures, self.pos_embed((pictures.shape[1] // PATCH, pictures.shape[2] // PATCH)))[0]
 
-    def _forward(self, pictures: Tensor, places: Tensor) -> tuple[Tensor]:
+    def _forward(self, pictures: Tensor, pos_embed: Tensor) -> tuple[Tensor]:
         count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
         patches = standardised(pictures, self.runtime).view(count, rows, PATCH, columns, -1).transpose(2, 3)
-        x = self.embed(patches.reshape(count, rows * columns, -1)) + places
-        x = torch.cat([self.class_token.expand(count, -1, -1), x], 1)
+        x = self.embed(patches.reshape(count, rows * columns, -1)) + pos_embed
+        x = torch.cat([self.cls_token.expand(count, -1, -1), x], 1)
         for block in self.blocks:
             x = block(x)
         return (self.norm(x).float(),)

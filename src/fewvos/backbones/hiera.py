@@ -1,5 +1,6 @@
 """SAM 2.1's image encoder (Ravi et al., 2024) for inference, for sides that are multiples of 32, up to 1024."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -15,6 +16,7 @@ CANVAS = 1024
 HEAD_WIDTH = 96
 # Hiera-tiny, block by block: the side of the attention window, 0 for the whole picture.
 WINDOWS = (8, 8, 4, 4, 14, 0, 14, 0, 14, 0, 14, 7)
+EARLY_BLOCKS = 3
 
 
 class Pyramid(NamedTuple):
@@ -33,8 +35,8 @@ class Block:
     def __init__(self, weights: Weights, window: int) -> None:
         self.window = window
         self.norm1, self.norm2 = weights.norm("layer_norm1"), weights.norm("layer_norm2")
-        self.qkv, self.mix = weights.dense("attn.qkv"), weights.dense("attn.proj")
-        self.widen, self.narrow = weights.dense("mlp.proj_in", "gelu"), weights.dense("mlp.proj_out")
+        self.qkv, self.proj = weights.dense("attn.qkv"), weights.dense("attn.proj")
+        self.fc1, self.fc2 = weights.dense("mlp.proj_in", "gelu"), weights.dense("mlp.proj_out")
         # A stage's first block halves the sides and doubles the channels.
         self.shortcut = weights.dense("proj") if "proj.weight" in weights else None
 
@@ -43,8 +45,8 @@ class Block:
         normal = self.norm1(x)
         if self.shortcut:
             x = _halved(self.shortcut(normal))
-        x = x + self.mix(self._attend(self.qkv(normal))[:, : x.shape[1], : x.shape[2]].contiguous())
-        return x + self.narrow(self.widen(self.norm2(x)))
+        x = x + self.proj(self._attend(self.qkv(normal))[:, : x.shape[1], : x.shape[2]].contiguous())
+        return x + self.fc2(self.fc1(self.norm2(x)))
 
     def _attend(self, qkv: Tensor) -> Tensor:
         count, height, width, channels = qkv.shape
@@ -71,9 +73,9 @@ class Hiera:
         trunk, neck = weights / "vision_encoder.backbone", weights / "vision_encoder.neck.convs"
         kernel, bias = map(weights.placed, trunk.affine("patch_embed.projection"))
         self.embed = kernel.contiguous(memory_format=torch.channels_last), bias
-        places = F.interpolate(trunk["pos_embed"], CANVAS // 4, mode="bicubic")
-        places += trunk["pos_embed_window"].tile(CANVAS // 32, CANVAS // 32)
-        self.places = weights.placed(places.permute(0, 2, 3, 1).contiguous())
+        pos_embed = F.interpolate(trunk["pos_embed"], CANVAS // 4, mode="bicubic")
+        pos_embed += trunk["pos_embed_window"].tile(CANVAS // 32, CANVAS // 32)
+        self.pos_embed = weights.placed(pos_embed.permute(0, 2, 3, 1).contiguous())
         self.blocks = [Block(trunk / f"blocks.{number}", window) for number, window in enumerate(WINDOWS)]
 
         def joined(first: str, second: str) -> Dense:
@@ -86,20 +88,29 @@ class Hiera:
         self.to_coarse = Dense(kernel, bias + weights["no_memory_embedding"].flatten(), self.runtime)
         self.from_deepest = neck.dense("0")
         self._run = replayed(self._forward, self.runtime.device)
+        self._run_early = replayed(partial(self._stages, blocks=self.blocks[:EARLY_BLOCKS]), self.runtime.device)
 
     def __call__(self, pictures: Tensor) -> Pyramid:
         """Encode uint8 [B, H, W, 3]."""
         return Pyramid(*self._run(pictures))
 
+    def early_stages(self, pictures: Tensor) -> tuple[Tensor, ...]:
+        """The first two stages, [B, H/4, W/4, 96] and [B, H/8, W/8, 192]: local detail, at a quarter of the cost."""
+        return self._run_early(pictures)
+
     def _forward(self, pictures: Tensor) -> Pyramid:
+        fine, middle, coarse, deepest = self._stages(pictures, self.blocks)
+        deepest = self.from_deepest(deepest).repeat_interleave(2, 1).repeat_interleave(2, 2)
+        return Pyramid(self.to_fine(fine), self.to_middle(middle), self.to_coarse(coarse) + deepest)
+
+    def _stages(self, pictures: Tensor, blocks: list[Block]) -> tuple[Tensor, ...]:
         pixels = standardised(pictures, self.runtime).permute(0, 3, 1, 2)
         x = F.conv2d(pixels, *self.embed, stride=4, padding=3).permute(0, 2, 3, 1)
         top, left = ((CANVAS // 4 - side) // 16 * 8 for side in x.shape[1:3])  # centred, on whole windows
-        x = x + self.places[:, top : top + x.shape[1], left : left + x.shape[2]]
+        x = x + self.pos_embed[:, top : top + x.shape[1], left : left + x.shape[2]]
         stages = []
-        for block in self.blocks:
+        for block in blocks:
             if block.shortcut:
                 stages.append(x)
             x = block(x)
-        deepest = self.from_deepest(x).repeat_interleave(2, 1).repeat_interleave(2, 2)
-        return Pyramid(self.to_fine(stages[0]), self.to_middle(stages[1]), self.to_coarse(stages[2]) + deepest)
+        return (*stages, x)

@@ -27,7 +27,7 @@ class Mark(IntEnum):
 
 class Attention:
     def __init__(self, weights: Weights) -> None:
-        self.query, self.key, self.value, self.mix = (weights.dense(f"{name}_proj") for name in "qkvo")
+        self.query, self.key, self.value, self.proj = (weights.dense(f"{name}_proj") for name in "qkvo")
 
     def __call__(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """Each is [P, N, C], or [1, N, C] where all prompts share it."""
@@ -38,7 +38,7 @@ class Attention:
             mixed = (key * key.shape[-1] ** -0.5 @ query.mT).softmax(-2).mT @ value
         else:
             mixed = F.scaled_dot_product_attention(query, key, value)
-        return self.mix(mixed.transpose(1, 2).flatten(2))
+        return self.proj(mixed.transpose(1, 2).flatten(2))
 
 
 class Head:
@@ -56,17 +56,17 @@ class TwoWayBlock:
         self.among_tokens = Attention(weights / "self_attn")
         self.to_picture = Attention(weights / "cross_attn_token_to_image")
         self.to_tokens = Attention(weights / "cross_attn_image_to_token")
-        self.widen, self.narrow = weights.dense("mlp.proj_in", "relu"), weights.dense("mlp.proj_out")
+        self.fc1, self.fc2 = weights.dense("mlp.proj_in", "relu"), weights.dense("mlp.proj_out")
         self.norms = [weights.norm(f"layer_norm{number}", 1e-5) for number in (1, 2, 3, 4)]
 
-    def __call__(self, tokens: Tensor, cells: Tensor, prompt: Tensor, places: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, tokens: Tensor, cells: Tensor, prompt: Tensor, pos_embed: Tensor) -> tuple[Tensor, Tensor]:
         if self.first:
             tokens = self.among_tokens(tokens, tokens, tokens)
         else:
             tokens = tokens + self.among_tokens(tokens + prompt, tokens + prompt, tokens)
-        tokens, placed = self.norms[0](tokens), cells + places
+        tokens, placed = self.norms[0](tokens), cells + pos_embed
         tokens = self.norms[1](tokens + self.to_picture(tokens + prompt, placed, cells))
-        tokens = self.norms[2](tokens + self.narrow(self.widen(tokens)))
+        tokens = self.norms[2](tokens + self.fc2(self.fc1(tokens)))
         return tokens, self.norms[3](cells + self.to_tokens(placed, tokens + prompt, tokens))
 
 
@@ -98,7 +98,7 @@ class SamDecoder:
         self.middle_norm = decoder.norm("upscale_layer_norm")
         self.mask_heads = [Head(decoder / f"output_hypernetworks_mlps.{number}") for number in range(4)]
         self.quality_head = Head(decoder / "iou_prediction_head")
-        self.places = lru_cache(maxsize=64)(self._places_for)
+        self.pos_embed = lru_cache(maxsize=64)(self._pos_embed_for)
         self._run = replayed(self._forward, self.runtime.device)
 
     def _encoded(self, offsets: Tensor) -> Tensor:
@@ -106,7 +106,7 @@ class SamDecoder:
         angles = (2 * offsets / CANVAS) @ self.frequencies
         return torch.cat([angles.sin(), angles.cos()], -1).to(self.runtime.dtype)
 
-    def _places_for(self, height: int, width: int) -> Tensor:
+    def _pos_embed_for(self, height: int, width: int) -> Tensor:
         y, x = (16 * (torch.arange(side, device=self.runtime.device) + 0.5 - side / 2) for side in (height, width))
         return self._encoded(torch.cartesian_prod(y, x).flip(-1))
 
@@ -118,19 +118,19 @@ class SamDecoder:
         """
         height, width = pyramid.coarse.shape[1:3]
         offsets = (points - 0.5) * torch.tensor([16 * width, 16 * height])
-        logits, quality = self._run(*pyramid, offsets, marks, self.places(height, width))
+        logits, quality = self._run(*pyramid, offsets, marks, self.pos_embed(height, width))
         return logits, quality
 
     def _forward(
-        self, fine: Tensor, middle: Tensor, coarse: Tensor, offsets: Tensor, marks: Tensor, places: Tensor
+        self, fine: Tensor, middle: Tensor, coarse: Tensor, offsets: Tensor, marks: Tensor, pos_embed: Tensor
     ) -> tuple[Tensor, Tensor]:
         count, (height, width) = len(marks), coarse.shape[1:3]
         prompt = self._encoded(offsets) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
         tokens = prompt = torch.cat([self.outputs.expand(count, -1, -1), prompt], 1)
         cells = coarse.flatten(1, 2) + self.no_mask
         for block in self.blocks:
-            tokens, cells = block(tokens, cells, prompt, places)
-        tokens = self.last_norm(tokens + self.last(tokens + prompt, cells + places, cells))
+            tokens, cells = block(tokens, cells, prompt, pos_embed)
+        tokens = self.last_norm(tokens + self.last(tokens + prompt, cells + pos_embed, cells))
         pixels = F.gelu(self.middle_norm(self.to_middle(cells.unflatten(1, (height, width))) + middle))
         pixels = F.gelu(self.to_fine(pixels) + fine)
         filters = torch.stack([head(tokens[:, 2 + number]) for number, head in enumerate(self.mask_heads)], 1)
