@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import supervision as sv
-from formats_support import HEIGHT, ODD_NAMES, WIDTH, disc, encode, iou, label_maps, moving, save, write_results
+from export_support import DISC, instance, write_results
+from formats_support import HEIGHT, ODD_NAMES, WIDTH, disc, encode, iou, label_maps, moving, save
 from hypothesis import given, settings
 from PIL import Image
 from pycocotools import mask as coco_mask
@@ -130,6 +131,29 @@ def test_any_small_mask_comes_back_exactly(tmp_path_factory, name, shapes, label
     out = exported(tmp_path_factory.mktemp(name), [labels], name, shapes, classes)
     assert (read_back(name, out, classes, 1, labels.shape)[0] == labels).all()
     assert (by_name(read_examples(out), classes)[0] == labels).all()
+
+
+@pytest.mark.parametrize(("name", "shapes"), [kind for kind in OUTLINES if kind[0] != "yolo"])
+@settings(max_examples=10)
+@given(numbers=label_maps(side=11).filter(np.any))
+def test_objects_in_several_parts_come_back_exactly(tmp_path_factory, name, shapes, numbers):
+    root = tmp_path_factory.mktemp(name)
+    objects = [instance(numbers == number, number) for number in (1, 2) if (numbers == number).any()]
+    video = encode(root / "clip.mov", moving(1, *numbers.shape), "png", pixels="rgb24")
+    out = export(
+        write_results(root / "clip", [objects], "ab", source=video), format=name, out=root / "out", shapes=shapes
+    )
+    assert (read_back(name, out.path, ["a", "b"], 1, numbers.shape)[0] == numbers).all()
+
+
+def test_an_object_in_several_parts_is_one_yolo_row(tmp_path):
+    mask = DISC & (np.abs(np.arange(WIDTH) - 30) > 2)
+    video = encode(tmp_path / "clip.mp4", moving(1, HEIGHT, WIDTH))
+    out = export(
+        write_results(tmp_path / "clip", [[instance(mask)]], source=video), format="yolo", out=tmp_path / "out"
+    )
+    assert len((out.path / "labels/train/clip__00000.txt").read_text().splitlines()) == 1
+    assert iou(read_back("yolo", out.path, ["dog"], 1, mask.shape)[0] == 1, mask) >= 0.98
 
 
 @needs_shared

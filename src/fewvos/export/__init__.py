@@ -1,5 +1,6 @@
-"""Results into tracks, data sets, tables and overlays."""
+"""Results into data sets, tables, reports and overlays."""
 
-from fewvos.export.exporter import FORMATS, Exported, export
+from fewvos.export.exporter import Exported, export
+from fewvos.export.formats import FORMATS
 
 __all__ = ["FORMATS", "Exported", "export"]

@@ -1,155 +1,134 @@
-"""Stored results as the clips that writers take: chosen, named, split, and read frame by frame."""
+"""One video's results as every writer reads them: frame by frame, and on past a frame that cannot be read."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from fewvos.errors import FewvosError
-from fewvos.export.writers.base import Clip, Labelled, Split
+from fewvos.export.names import UniqueNames, file_stem, slug
+from fewvos.export.selection import Selection
+from fewvos.export.units import Units
 from fewvos.media.images import write_picture
-from fewvos.media.labels import renumbering
-from fewvos.media.paths import is_picture
-from fewvos.media.video import Video, open_video
-from fewvos.records import Labels
+from fewvos.records import Picture, TrackedObject
 from fewvos.results.reader import VideoResults
 from fewvos.results.rows import Row
 
-_LONGEST_NAME = 100  # bytes, so that a video's and a frame's together fit a file's name
+Split = Literal["train", "val"]
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which frames to keep."""
+class Tally(NamedTuple):
+    """One class in one frame."""
 
-    every: int = 1
-    min_score: float | None = None
-
-    def keeps(self, place: int, row: Row) -> bool:
-        """A frame is confident if it shows something and every class in it scores enough, or if it was corrected."""
-        if place % self.every:
-            return False
-        scores = [score for name, score in row.presence.items() if row.area[name]]
-        return self.min_score is None or row.corrected or (bool(scores) and min(scores) >= self.min_score)
-
-    def rows(self, results: VideoResults) -> Iterator[Row]:
-        return (row for place, row in enumerate(results.iter_rows()) if self.keeps(place, row))
+    objects: int
+    area: int  # in pixels
 
 
-def open_source(results: VideoResults) -> Video:
-    if not results.source.exists():
-        raise FewvosError(
-            f"{results.source}, the video of {results.folder}, is no longer there. "
-            "Put it back, or export a data set with --no-pictures."
-        )
-    video = open_video(results.source)
-    if video.identity != results.manifest.identity:
-        raise FewvosError(f"{results.source} has changed since {results.folder} was made. Segment it again.")
-    return video
+@dataclass(frozen=True, eq=False)
+class ClipFrame:
+    row: Row
+    stem: str  # safe for a file, and different for every frame of the video
+    name: str  # the same for every frame of the export
+    objects: Sequence[TrackedObject]  # labelled by the export's classes
+    image: Picture | None  # None in an export without pictures
 
-
-def labels_reader(results: VideoResults, classes: Sequence[str]) -> Callable[[Row], Labels]:
-    """Masks numbered by `classes`, since videos in one folder may come from different fits."""
-    manifest = results.manifest
-    numbers = renumbering(manifest.classes, classes)
-    renumber = tuple(classes[: len(manifest.classes)]) != manifest.classes
-
-    def read(row: Row) -> Labels:
-        labels = results.labels(row)
-        if labels.shape != (manifest.height, manifest.width):
-            raise FewvosError(f"{results.mask_path(row)} is not the size of its video. Segment the video again.")
-        return numbers[labels] if renumber else labels
-
-    return read
-
-
-def clips_of(
-    videos: Sequence[VideoResults],
-    classes: Sequence[str],
-    selection: Selection,
-    *,
-    validation: float,
-    pictures: bool,
-    on_frame: Callable[[], None],
-) -> list[Clip]:
-    clips = []
-    for results, slug, split in zip(videos, slugs(videos), _splits(videos, validation), strict=True):
-        manifest = results.manifest
-        has_stems = _has_stems(results)
-        frames = _frames(results, slug, has_stems, classes, selection, pictures, on_frame)
-        clips.append(Clip(results.name, slug, manifest.width, manifest.height, split, has_stems, frames))
-    return clips
-
-
-def slugs(videos: Sequence[VideoResults]) -> list[str]:
-    """A different file name for each video. None holds "__", which parts it from a frame's stem."""
-    taken: set[str] = set()
-    return [_unique(_safe(results.name), taken) for results in videos]
-
-
-def _safe(name: str) -> str:
-    """Without what a file system, or a list of names with one to a line, would take amiss."""
-    text = "".join(character if character.isprintable() else "_" for character in name)
-    short = text.encode()[-_LONGEST_NAME:].decode(errors="ignore")
-    return re.sub(r'[\s_<>:"/\\|?*]+', "_", short).strip("_.") or "video"
-
-
-def _unique(name: str, taken: set[str]) -> str:
-    number, unique = 1, name
-    while unique.casefold() in taken:
-        number += 1
-        unique = f"{name}-{number}"
-    taken.add(unique.casefold())
-    return unique
-
-
-def _has_stems(results: VideoResults) -> bool:
-    source = results.source
-    return source.is_dir() or is_picture(source) or any(row.stem != f"{row.index:05d}" for row in results.iter_rows())
-
-
-def _splits(videos: Sequence[VideoResults], validation: float) -> list[Split]:
-    """By content, so that two copies of a video land on the same side, whatever they are named."""
-    identities = sorted({results.manifest.identity for results in videos})
-    if validation and len(identities) < 2:
-        raise FewvosError("One video cannot be split: its frames are too alike to validate on. Segment another too.")
-    held_out = set(identities[: min(max(round(validation * len(identities)), 1), len(identities) - 1)])
-    return ["val" if validation and results.manifest.identity in held_out else "train" for results in videos]
-
-
-def _frames(
-    results: VideoResults,
-    slug: str,
-    has_stems: bool,
-    classes: Sequence[str],
-    selection: Selection,
-    pictures: bool,
-    on_frame: Callable[[], None],
-) -> Iterator[Labelled]:
-    from fewvos.export.instances import split  # loads OpenCV
-    from fewvos.export.tracks import Tracker
-
-    read, tracker, source = labels_reader(results, classes), Tracker(), cache(partial(open_source, results))
-    numbers = {name: classes.index(name) + 1 for name in results.manifest.classes}
-    taken: set[str] = set()
-
-    def save_picture(index: int, path: Path) -> None:
-        if pictures:
+    def save_picture(self, path: Path) -> None:
+        if self.image is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_picture(path, source().frame_at(index).image)
+            write_picture(path, self.image)
 
-    for place, row in enumerate(results.iter_rows()):
-        kept = selection.keeps(place, row)
-        if not kept and not any(row.area.values()):
-            tracker.link([])
-            continue
-        # Frames that are left out are still followed, so that a track is not lost between two that are kept.
-        labels = read(row)
-        instances = tracker.link(split(labels, {numbers[name]: round(row.presence[name], 4) for name in numbers}))
-        if kept:
-            name = f"{slug}__{_unique(_safe(row.stem), taken) if has_stems else row.stem}"
-            stem = row.stem if has_stems else None
-            yield Labelled(row.index, row.seconds, stem, name, labels, instances, partial(save_picture, row.index))
-            on_frame()
-    source.cache_clear()  # the writer may still hold the last frame, and with it a decoder
+
+@dataclass(eq=False)
+class Clip:
+    selection: Selection
+    slug: str  # its name, made safe for a file and different for every video of the export
+    split: Split
+    units: Units
+    classes: Sequence[str]  # the export's: its videos may come from different fits
+    min_object_score: float
+    on_frame: Callable[[], None]
+    skipped: dict[int, str] = field(default_factory=dict)  # why each of these frames was left out
+    thumbnail_error: str = ""
+
+    @property
+    def results(self) -> VideoResults:
+        return self.selection.results
+
+    @property
+    def width(self) -> int:
+        return self.results.manifest.width
+
+    @property
+    def height(self) -> int:
+        return self.results.manifest.height
+
+    @property
+    def lacks_times(self) -> bool:
+        return self.selection.last_index > 0 and not (self.units.is_timed or self.selection.has_capture_times)
+
+    @property
+    def status(self) -> str:
+        manifest = self.results.manifest
+        return "done" if manifest.complete else "failed" if manifest.error else "unfinished"
+
+    @property
+    def shortfall(self) -> str:
+        """Why some of the video was not looked at, or is not exported; empty if nothing is missing."""
+        manifest = self.results.manifest
+        ending = "" if manifest.complete else manifest.error or "Its run has not finished."
+        return f"{ending} {self.describe({**manifest.unreadable, **self.skipped})}".strip()
+
+    @staticmethod
+    def describe(bad_frames: Mapping[int, str]) -> str:
+        if not bad_frames:
+            return ""
+        first, more = min(bad_frames), len(bad_frames) - 1
+        return f"Frame {first} {f'and {more} more are' if more else 'is'} left out: {bad_frames[first]}"
+
+    def rows(self) -> Iterator[Row]:
+        for row in self.results.iter_rows():
+            if row.index in self.selection.frames:
+                yield row
+                self.on_frame()
+
+    def frames(self, *, pictures: bool = False) -> Iterator[ClipFrame]:
+        video = self.results.open_source() if pictures else None
+        stems, slugs = UniqueNames(), UniqueNames()
+        for row in self.rows():
+            try:
+                objects, image = self.objects(row), video.frame_at(row.index).image if video else None
+            except FewvosError as error:
+                self.skipped[row.index] = str(error)
+                continue
+            stem = short = row.stem
+            if self.selection.has_stems:
+                stem, short = stems.take(file_stem(stem)), slugs.take(slug(stem))
+            yield ClipFrame(row, stem, f"{self.slug}__{short}", objects, image)
+
+    def tallies(self) -> Iterator[tuple[Row, dict[str, Tally]]]:
+        """Each class's, without reading the masks where the rows say enough."""
+        for row in self.rows():
+            if row.count is not None and not self.min_object_score:
+                yield row, {name: Tally(row.count[name], area) for name, area in row.area.items()}
+                continue
+            try:
+                objects = self.objects(row)
+            except FewvosError as error:
+                self.skipped[row.index] = str(error)
+                continue
+            tallies = dict.fromkeys(row.area, Tally(0, 0))
+            for each in objects:
+                count, area = tallies[each.class_name]
+                tallies[each.class_name] = Tally(count + 1, area + each.area)
+            yield row, tallies
+
+    def objects(self, row: Row) -> list[TrackedObject]:
+        objects = [each for each in self.results.objects(row) if each.score >= self.min_object_score]
+        own = self.results.manifest.classes
+        if tuple(self.classes[: len(own)]) == own:
+            return objects
+        return [replace(each, label=self.classes.index(each.class_name) + 1) for each in objects]
+
+
+def by_split(clips: Sequence[Clip]) -> dict[Split, list[Clip]]:
+    return {split: [clip for clip in clips if clip.split == split] for split in sorted({c.split for c in clips})}

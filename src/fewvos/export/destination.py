@@ -1,20 +1,19 @@
 """Putting an export in its place whole or not at all, and never over or among what is there."""
 
-import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.files import DRAFT, drafting
 
-_DRAFT = ".draft-export-"
+_UNSEEN = (DRAFT, ".DS_Store", "Thumbs.db", "desktop.ini")  # how the names of drafts and file managers' clutter begin
 
 
 def check_free(path: Path, *, folder: bool = False) -> None:
     """A folder may exist if it shows as empty."""
     if folder and path.is_dir():
-        if any(not child.name.startswith((_DRAFT, ".DS_Store")) for child in path.iterdir()):
+        if any(not child.name.startswith(_UNSEEN) for child in path.iterdir()):
             raise FewvosError(f"{path} is not empty, and an export is never mixed with other files. Give a new --out.")
     elif path.exists() or path.is_symlink():
         raise FewvosError(
@@ -26,12 +25,12 @@ def check_free(path: Path, *, folder: bool = False) -> None:
 def staged(folder: Path) -> Iterator[Path]:
     """Yield a hidden folder, whose contents move into `folder` if the block succeeds."""
     is_new = not folder.exists()
-    draft = (folder.parent if is_new else folder) / f"{_DRAFT}{uuid.uuid4().hex}"
-    try:
-        draft.mkdir(parents=True)
-    except OSError as error:
-        raise FewvosError(f"{folder} cannot be written ({error.strerror}). Give another --out.") from error
-    try:
+    with ExitStack() as stack:
+        try:
+            draft = stack.enter_context(drafting(folder.parent if is_new else folder))
+            draft.mkdir()
+        except OSError as error:
+            raise FewvosError(f"{folder} cannot be written ({error.strerror}). Give another --out.") from error
         yield draft
         if is_new and not folder.exists():
             draft.rename(folder)
@@ -41,5 +40,3 @@ def staged(folder: Path) -> Iterator[Path]:
             check_free(folder / part.name)
         for part in parts:
             part.rename(folder / part.name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -1,43 +1,56 @@
-"""COCO JSON, and LVIS's variant of it."""
+"""COCO JSON."""
 
 import json
 import shutil
 import tempfile
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from fewvos.export.writers import rle
-from fewvos.export.writers.base import Clip, Instance, Target, by_split
+from fewvos.export.clips import Clip, by_split
+from fewvos.export.target import Target
+from fewvos.export.writers import polygons, rle
+from fewvos.records import Instance
+
+
+class Geometry(NamedTuple):
+    """One object's, with the lists as JSON text."""
+
+    segmentation: str
+    bbox: str
+    area: int
 
 
 def write(target: Target, clips: Sequence[Clip]) -> None:
     image_ids, annotation_ids = count(1), count(1)
     for split, part in by_split(clips).items():
         parts = [target.file_name] if target.file_name else ["annotations", f"instances_{split}.json"]
+        prefix, pictures = (f"{target.pictures_beside}/", "") if target.file_name else ("", f"images/{split}")
         # The annotations wait in a file of their own until the list of images is complete.
         with target.open(*parts) as file, tempfile.TemporaryFile("w+", dir=target.root) as waiting:
             file.write(f'{opening(target.classes)}, "images": [')
             image_comma = annotation_comma = ""
             for clip in part:
-                for frame in clip.frames:
-                    file_name = (
-                        f"{target.pictures_beside}/{frame.name}.jpg" if target.file_name else f"{frame.name}.jpg"
-                    )
-                    frame.save_picture(target.root / ("" if target.file_name else f"images/{split}") / file_name)
-                    image = {"id": next(image_ids), "file_name": file_name, "width": clip.width, "height": clip.height}
-                    image |= {"video": clip.name, "frame": frame.index, "seconds": frame.seconds}
+                for frame in clip.frames(pictures=target.pictures):
+                    image: dict[str, Any] = {
+                        "id": next(image_ids),
+                        "file_name": f"{prefix}{frame.name}.jpg",
+                        "width": clip.width,
+                        "height": clip.height,
+                        "video": clip.results.name,
+                        "frame": frame.row.index,
+                        "seconds": clip.units.seconds(frame.row),
+                    }
+                    frame.save_picture(target.root / pictures / image["file_name"])
                     file.write(f"{image_comma}\n{json.dumps(image)}")
                     image_comma = ","
-                    for instance in frame.instances:
-                        annotation = {
-                            "id": next(annotation_ids),
-                            "image_id": image["id"],
-                            "category_id": instance.label,
-                        }
-                        annotation |= geometry(instance, clip, target) | {"iscrowd": 0, "score": instance.score}
-                        annotation["attributes"] = {"track_id": instance.track}
-                        waiting.write(f"{annotation_comma}\n{json.dumps(annotation)}")
+                    for each, shape in zip(frame.objects, geometries(frame.objects, clip, target), strict=True):
+                        waiting.write(
+                            f'{annotation_comma}\n{{"id": {next(annotation_ids)}, "image_id": {image["id"]}, '
+                            f'"category_id": {each.label}, "segmentation": {shape.segmentation}, '
+                            f'"bbox": {shape.bbox}, "area": {shape.area}, "iscrowd": 0, '
+                            f'"score": {each.score:.4f}, "attributes": {{"track_id": {each.track}}}}}'
+                        )
                         annotation_comma = ","
             file.write('\n], "annotations": [')
             waiting.seek(0)
@@ -52,14 +65,17 @@ def opening(classes: Sequence[str]) -> str:
     return json.dumps({"info": info, "licenses": [], "categories": categories}).removesuffix("}")
 
 
-def geometry(instance: Instance, clip: Clip, target: Target) -> dict[str, Any]:
-    left, top, width, height = instance.box
-    segmentation: Any = []
-    if target.shapes == "masks":
-        segmentation = rle.encode(instance.crop, left=left, top=top, size=(clip.height, clip.width))
-    elif target.shapes == "polygons":
-        from fewvos.export.writers.polygons import around_pixels  # loads OpenCV, which reading does not need
+def geometries(objects: Sequence[Instance], clip: Clip, target: Target) -> list[Geometry]:
+    if target.shapes == "boxes":
+        return [Geometry("[]", _bbox(each), each.box.area) for each in objects]
+    if target.shapes == "polygons":
+        shapes = [str([ring.ravel().tolist() for ring in polygons.around_pixels(each)]) for each in objects]
+    else:
+        size = [clip.height, clip.width]
+        shapes = [f'{{"size": {size}, "counts": {json.dumps(counts)}}}' for counts in rle.encode(objects, *size)]
+    return [Geometry(shape, _bbox(each), each.area) for each, shape in zip(objects, shapes, strict=True)]
 
-        segmentation = [around_pixels(instance).ravel().tolist()]
-    area = width * height if target.shapes == "boxes" else instance.area
-    return {"segmentation": segmentation, "bbox": list(instance.box), "area": area}
+
+def _bbox(instance: Instance) -> str:
+    left, top, right, bottom = instance.box
+    return f"[{left}, {top}, {right - left}, {bottom - top}]"

@@ -1,4 +1,4 @@
-"""An object as one closed polygon. A hole is joined to the outside by a bridge of no width."""
+"""An object as a closed polygon for each of its parts. A hole is joined to the outside by a bridge of no width."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.export.writers.base import Instance
 from fewvos.formats.shapes import filled_with_outline
+from fewvos.records import Instance
 
 Points = NDArray[np.int32]  # [N, 2], x and y
 
@@ -19,24 +19,55 @@ _LEAST_IOU = 0.99  # of a simplified outline, as OpenCV fills it and as Pillow d
 _FEW_CORNERS = 24  # an outline with no more is left exact
 
 
-def through_pixels(instance: Instance) -> Points:
+def through_pixels(instance: Instance) -> list[Points]:
     """For readers that fill the outline's own pixels too, as YOLO's and LabelMe's do."""
-    points = _simplified(np.ascontiguousarray(instance.crop).view(np.uint8))
-    if len(points) < 3:  # a pixel or a line: readers want three corners
-        points = points[[0, -1, -1]]
-    return points + np.array([instance.left, instance.top], np.int32)
+    rings = [_simplified(crop, borders) + corner for crop, borders, corner in _parts(instance, scale=1)]
+    return [ring if len(ring) > 2 else ring[[0, -1, -1]] for ring in rings]  # readers want three corners of a line too
 
 
-def around_pixels(instance: Instance) -> Points:
+def around_pixels(instance: Instance) -> list[Points]:
     """For readers that fill the pixels whose centres are inside, as COCO's and CVAT's do."""
     # At twice the size, each border pixel touches exactly one corner of the true grid.
-    doubled = instance.crop.astype(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
-    corners = (_traced(doubled)[0] + 1) // 2
-    return _turning(corners) + np.array([instance.left, instance.top], np.int32)
+    parts = _parts(instance, scale=2)
+    return [_turning((_traced(crop, borders) + corner + 1) // 2) for crop, borders, corner in parts]
 
 
-def _simplified(crop: NDArray[np.uint8]) -> Points:
-    exact, has_holes = _traced(crop)
+def join(rings: Sequence[Points], *, along_axes: bool = False) -> Points:
+    """One polygon for all the parts, each reached by a short bridge that is walked there and back."""
+    path = rings[0]
+    for ring in rings[1:]:
+        entry = _nearest(ring, path[_nearest(path, ring[len(ring) // 2])])
+        start = _nearest(path, ring[entry])
+        bend = np.array([[ring[entry, 0], path[start, 1]]] if along_axes else [], np.int32).reshape(-1, 2)
+        path = np.concatenate([path[: start + 1], bend, ring[entry:], ring[: entry + 1], bend, path[start:]])
+    return path
+
+
+def _nearest(points: Points, point: Points) -> int:
+    return int(np.abs(points - point).sum(axis=1).argmin())
+
+
+def _parts(instance: Instance, scale: int) -> list[tuple[NDArray[np.uint8], Sequence[Any], Points]]:
+    """Each connected part's mask, its borders (the outer one and the holes'), and its corner, all `scale` times."""
+    mask = instance.box_mask.astype(np.uint8, order="C")
+    mask = mask if scale == 1 else mask.repeat(scale, axis=1).repeat(scale, axis=0)
+    corner = np.array([scale * instance.box.left, scale * instance.box.top], np.int32)
+    if len(borders := _borders(mask)) == 1:
+        return [(mask, borders, corner)]
+    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
+    parts = []
+    for number, (left, top, width, height, _) in enumerate(boxes[1:].tolist(), start=1):
+        crop = (numbers[top : top + height, left : left + width] == number).view(np.uint8)
+        parts.append((crop, _borders(crop), corner + np.array([left, top], np.int32)))
+    return parts
+
+
+def _borders(mask: NDArray[np.uint8]) -> Sequence[Any]:
+    return cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def _simplified(crop: NDArray[np.uint8], borders: Sequence[Any]) -> Points:
+    exact, has_holes = _traced(crop, borders), len(borders) > 1
     for slack in () if has_holes or len(exact) <= _FEW_CORNERS else _SLACKS:  # simplifying would open the bridges
         points = np.asarray(cv2.approxPolyDP(exact, slack, closed=True), np.int32).reshape(-1, 2)
         drawn = np.zeros_like(crop)
@@ -50,15 +81,14 @@ def _is_close(drawn: NDArray[Any], crop: NDArray[np.uint8]) -> bool:
     return bool(np.count_nonzero(drawn & crop) >= _LEAST_IOU * np.count_nonzero(drawn | crop))
 
 
-def _traced(crop: NDArray[np.uint8]) -> tuple[Points, bool]:
-    """The corners of one connected object's border, in order, and whether it has holes."""
-    rings: Sequence[Any] = cv2.findContours(crop, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if len(rings) == 1:
-        return rings[0][:, 0], False
+def _traced(crop: NDArray[np.uint8], borders: Sequence[Any]) -> Points:
+    """The corners of one connected part's border, in order."""
+    if len(borders) == 1:
+        return borders[0][:, 0]
     rings, tree = cv2.findContours(crop, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     outer = int(np.argmin(tree[0, :, 3]))  # the one without a parent
     holes = [ring for place, ring in enumerate(rings) if place != outer]
-    return _turning(_bridged(crop, [rings[outer], *holes])), True
+    return _turning(_bridged(crop, [rings[outer], *holes]))
 
 
 def _bridged(crop: NDArray[np.uint8], rings: Sequence[NDArray[Any]]) -> Points:

@@ -1,9 +1,12 @@
 """Run-length encoding of masks."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from pycocotools import mask as coco
+
+from fewvos.records import Instance
 
 
 def runs_of(pixels: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -13,23 +16,26 @@ def runs_of(pixels: NDArray[np.bool_]) -> NDArray[np.int64]:
     return edges[1:] - edges[:-1]
 
 
-def encode(
-    mask: NDArray[np.bool_], *, left: int = 0, top: int = 0, size: tuple[int, int] | None = None
-) -> dict[str, Any]:
-    """Compressed RLE of a mask, or of a crop that lies at (left, top) in a picture whose (height, width) is `size`."""
-    from pycocotools import mask as coco
+def encode(objects: Sequence[Instance], height: int, width: int) -> list[str]:
+    """COCO's compressed counts for each object of a picture."""
+    runs = [{"counts": _column_runs(each, height, width), "size": [height, width]} for each in objects]
+    return [packed["counts"].decode() for packed in coco.frPyObjects(runs, height, width)] if runs else []
 
-    height, width = size or mask.shape
+
+def _column_runs(instance: Instance, height: int, width: int) -> list[int]:
+    """Down the columns of the whole picture, zeros first, without drawing it."""
+    mask, box = instance.box_mask, instance.box
     # Runs end where a pixel differs from the one above. Sorting those few is quicker than turning the mask over.
     changes = np.empty((len(mask) + 1, mask.shape[1]), bool)
     changes[0], changes[-1] = mask[0], mask[-1]
     np.not_equal(mask[1:], mask[:-1], out=changes[1:-1])
     rows, columns = np.divmod(changes.ravel().nonzero()[0], mask.shape[1])
-    edges = np.sort(columns * height + rows) + (left * height + top)
+    edges = columns * height + rows
+    edges.sort()
     if len(mask) == height:  # a run may go on from the foot of one column to the head of the next
         edges, times = np.unique(edges, return_counts=True)
         edges = edges[times == 1]
-    edges = np.concatenate(([0], edges[edges < height * width], [height * width]))
-    runs = (edges[1:] - edges[:-1]).tolist()
-    packed = coco.frPyObjects({"counts": runs, "size": [height, width]}, height, width)
-    return {"size": [height, width], "counts": packed["counts"].decode()}
+    origin = box.left * height + box.top
+    rest = height * width - origin - int(edges[-1])
+    runs = [origin + int(edges[0]), *(edges[1:] - edges[:-1]).tolist()]
+    return [*runs, rest] if rest else runs

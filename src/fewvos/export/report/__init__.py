@@ -1,0 +1,1 @@
+"""The report of events: a self-contained page, and the same rows as CSV."""
