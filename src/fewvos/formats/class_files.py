@@ -28,7 +28,7 @@ _FIRST_LINES = frozenset(
 class Names:
     """What a file says of the classes. It fills `lines`, `by_value` or `by_video`."""
 
-    path: Path | None = field(default=None, compare=False)
+    path: Path | str | None = field(default=None, compare=False)  # for messages
     lines: tuple[str, ...] = ()  # in the order of their values, from the background's on
     colours: Mapping[Colour, int] = field(default_factory=dict)  # the line of each colour
     by_value: Mapping[int, str] = field(default_factory=dict)  # where values are skipped, or 0 is a class
@@ -49,9 +49,9 @@ def names_in(folder: Path) -> Names | None:
         return read_names(listed)
     for name, file in files.items():
         with reading(file):
-            if name.endswith((".yaml", ".yml")) and _has(document := read_yaml(file), "names"):
+            if name.endswith((".yaml", ".yml")) and _has(document := read_yaml(file), "names", list, dict):
                 return _ultralytics(file, document)
-            if name == "meta.json" and _has(document := read_json(file), "videos"):
+            if name == "meta.json" and _has(document := read_json(file), "videos", dict):
                 return _youtube_vos(file, document)
     return None
 
@@ -121,5 +121,5 @@ def _names_background(name: str) -> bool:
     return is_background(name) or folded(name) in _FIRST_LINES or folded(name).startswith("background")
 
 
-def _has(document: Any, key: str) -> bool:
-    return isinstance(document, dict) and key in document
+def _has(document: Any, key: str, *kinds: type) -> bool:
+    return isinstance(document, dict) and isinstance(document.get(key), kinds)

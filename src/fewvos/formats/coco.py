@@ -21,12 +21,24 @@ def read(location: Location) -> list[Dataset]:
 
 
 def dataset_of(document: Mapping[str, Any], path: Path, location: Location) -> Dataset:
-    names = {str(category["id"]): clean_name(category["name"]) for category in document["categories"]}
-    by_image = grouped(document["annotations"], lambda annotation: str(annotation["image_id"]))
-    images = [(image, by_image.get(str(image["id"]), [])) for image in document["images"]]
+    names, by_image = category_names(document), annotations_by_image(document)
+    images = [(image, by_image.get(id_of(image["id"]), [])) for image in document["images"]]
     # Tools export the pictures that nobody has labelled yet too, so one without annotations proves nothing.
     entries = [_entry(image, annotations, names, path, location) for image, annotations in images if annotations]
     return Dataset(entries, list(names.values()), unlabelled=len(images) - len(entries))
+
+
+def id_of(value: object) -> str:
+    """Spreadsheets and scripts write one id as 1, 1.0 or "1"."""
+    return str(value).strip().removesuffix(".0")
+
+
+def category_names(document: Mapping[str, Any]) -> dict[str, str]:
+    return {id_of(category["id"]): clean_name(category["name"]) for category in document["categories"]}
+
+
+def annotations_by_image(document: Mapping[str, Any]) -> dict[str, list[Any]]:
+    return grouped(document["annotations"], lambda annotation: id_of(annotation["image_id"]))
 
 
 def _entry(image: Any, annotations: list[Any], names: Mapping[str, str], path: Path, location: Location) -> Entry:
@@ -35,7 +47,7 @@ def _entry(image: Any, annotations: list[Any], names: Mapping[str, str], path: P
     speaks_for = None
     if "neg_category_ids" in image:  # LVIS looked for only some classes in each picture
         checked = {*image["neg_category_ids"], *(annotation["category_id"] for annotation in annotations)}
-        speaks_for = frozenset(names[str(key)] for key in checked - set(image.get("not_exhaustive_category_ids", ())))
+        speaks_for = frozenset(names[id_of(key)] for key in checked - set(image.get("not_exhaustive_category_ids", ())))
     video, index = image.get("video", image.get("video_id")), image.get("frame", image.get("frame_id"))
     return Entry(
         PurePosixPath(file_name.replace("\\", "/")).stem,
@@ -51,7 +63,7 @@ def _entry(image: Any, annotations: list[Any], names: Mapping[str, str], path: P
 
 
 def _shape(annotation: Any, names: Mapping[str, str], size: tuple[int, int]) -> Shape:
-    if (name := names.get(str(annotation["category_id"]))) is None:
+    if (name := names.get(id_of(annotation["category_id"]))) is None:
         raise ValueError(f"the category {annotation['category_id']} of an annotation is not listed")
     box = annotation.get("bbox")
     segmentation = annotation.get("segmentation")
@@ -71,10 +83,10 @@ def _shape(annotation: Any, names: Mapping[str, str], size: tuple[int, int]) -> 
 
 
 def _instance(annotation: Any) -> Hashable:
-    """CVAT writes every mask as a crowd, so only a crowd without its attributes is a real one."""
+    """Its track, if it has one. CVAT marks every mask as a crowd, and is told by the `attributes` that it adds."""
     attributes = annotation.get("attributes")
     track = attributes.get("track_id") if isinstance(attributes, dict) else None
     track = annotation.get("track_id", annotation.get("instance_id")) if track is None else track
-    if track is not None and str(track) != "-1":
-        return str(track)
+    if track is not None and id_of(track) != "-1":
+        return id_of(track)
     return CROWD if int(annotation.get("iscrowd") or 0) and attributes is None else None

@@ -10,7 +10,7 @@ from fewvos.errors import FewvosError
 from fewvos.formats import rle, shapes
 from fewvos.formats.dataset import Crop, Dataset, Entry, Shape
 from fewvos.formats.decoding import size_of
-from fewvos.formats.documents import Location, clean_name, folder_of, grouped, head, read_xml, reading
+from fewvos.formats.documents import Location, clean_name, folded, folder_of, grouped, head, read_xml, reading
 from fewvos.media.images import check_size
 from fewvos.media.paths import is_video, listing
 from fewvos.media.video import Video, open_video
@@ -36,20 +36,30 @@ class _Task:
         return PurePosixPath((self.meta.findtext("source") or "").replace("\\", "/")).name
 
     @cached_property
-    def video(self) -> Video | None:
+    def video_file(self) -> Path | None:
         """CVAT exports a video's frames only when asked to, so the video itself serves. A job does not name it."""
         videos = [file for file in (*listing(self.path.parent)[0], *self.location.beside) if is_video(file)]
         if self.source or not self.is_alone:
-            videos = [file for file in videos if file.name == self.source]
-        elif any(file.stem.startswith("frame_") for file in self.location.pictures):
-            return None
-        return open_video(videos[0]) if len(videos) == 1 else None
+            return next((file for file in videos if folded(file.name) == folded(self.source)), None)
+        has_frames = any(file.stem.startswith("frame_") for file in self.location.pictures)
+        return videos[0] if len(videos) == 1 and not (has_frames or self.is_of_pictures) else None
+
+    @cached_property
+    def video(self) -> Video | None:
+        return open_video(self.video_file) if self.video_file else None
 
     @property
+    def is_of_pictures(self) -> bool:
+        return self.meta.findtext("mode") == "annotation"
+
+    @cached_property
     def group(self) -> str | None:
+        """The video's name, or the task's."""
+        if self.source or self.video_file:
+            return Path(self.video_file or self.source).stem
         if self.is_alone:
-            return Path(self.source).stem or (self.meta.findtext("name") if self.size else None)
-        return Path(self.source).stem or self.meta.findtext("name") or f"task {self.meta.findtext('id')}"
+            return self.meta.findtext("name") if self.size else None
+        return self.meta.findtext("name") or f"task {self.meta.findtext('id')}"
 
     def frame_number(self, name: str) -> int | None:
         """The place of `frame_000120` in the task's own video."""
@@ -62,7 +72,7 @@ class _Task:
         if index is not None and self.video:
             return self.video.frame_at(index).image
         if index is not None and not self.location.pictures_named(PurePosixPath(name).stem):
-            if self.meta.findtext("mode") == "annotation":
+            if self.is_of_pictures:
                 return self._listed(index)
             raise FewvosError(
                 f"{self.path} labels the frames of a video that is not there. "
@@ -70,9 +80,13 @@ class _Task:
             )
         return self.location.picture(self.path, str(PurePosixPath(self.subset, name)))
 
+    @cached_property
+    def _sorted_pictures(self) -> list[Path]:
+        return sorted((file for file in self.location.pictures if self.subset in ("", *file.parts)), key=str)
+
     def _listed(self, index: int) -> Path:
         """Tracks give a picture only by its place in the task, which CVAT sorts by name."""
-        pictures = sorted((file for file in self.location.pictures if self.subset in ("", *file.parts)), key=str)
+        pictures = self._sorted_pictures
         place = (index - int(self.meta.findtext("start_frame") or 0)) // _step(self.meta)
         if not 0 <= place < len(pictures) or int(self.meta.findtext("size") or len(pictures)) != len(pictures):
             raise FewvosError(

@@ -106,6 +106,7 @@ class Location:
         *,
         mask_values: MaskValues | None = None,
         needs_pictures: bool = True,
+        default_classes: Sequence[str] = (),
         beside: Sequence[Path] = (),
     ) -> None:
         """`beside` lists the files that lie beside the archive that `path` was unpacked from."""
@@ -113,6 +114,7 @@ class Location:
         self.path = path.parent if self.settings else path  # Ultralytics' YAML file stands for its folder
         self.mask_values = mask_values
         self.needs_pictures = needs_pictures
+        self.default_classes = default_classes  # of masks that no file names
         self.beside = beside
         self.root = path if path.is_dir() else path.parent
         self._documents: dict[Path, Any] = {}
@@ -147,12 +149,12 @@ class Location:
 
     @cached_property
     def _by_uploaded_stem(self) -> dict[str, list[Path]]:
-        return grouped(self.pictures, lambda file: _as_uploaded(file.stem))
+        return grouped(self.pictures, lambda file: as_uploaded(file.stem))
 
     def pictures_named(self, stem: str) -> list[Path]:
         """Those of this stem, or else those that had it before Label Studio renamed them."""
         for name in (stem, without_upload_prefix(stem)):
-            if found := self._by_stem.get(folded(name)) or self._by_uploaded_stem.get(_as_uploaded(name)):
+            if found := self._by_stem.get(folded(name)) or self._by_uploaded_stem.get(as_uploaded(name)):
                 return found
         return []
 
@@ -181,7 +183,8 @@ class Location:
             # CVAT names video frames without a suffix, and people convert their pictures after labelling.
             found = self.pictures_named(wanted.stem if is_picture(Path(wanted)) else wanted.name)
             ranks = {file: _likeness(file, wanted, origin) for file in found}
-            best = [file for file in found if ranks[file] == max(ranks.values())]
+            top = max(ranks.values(), default=None)
+            best = [file for file in found if ranks[file] == top]
             if len(best) > 1:
                 raise FewvosError(f"{origin} names {name!r}, which may be {best[0]} or {best[1]}. Remove one of them.")
             if best:
@@ -234,7 +237,7 @@ def without_upload_prefix(stem: str) -> str:
     return _UPLOAD_PREFIX.sub("", stem)
 
 
-def _as_uploaded(stem: str) -> str:
+def as_uploaded(stem: str) -> str:
     """Label Studio turns spaces into underscores, and drops other punctuation."""
     return re.sub(r"[^\w.-]", "", folded(stem).replace(" ", "_"))
 

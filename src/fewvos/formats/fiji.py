@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +23,8 @@ _AFFIX = re.compile(r"^(?:roiset|rois?)[-_. ]+|[-_. ]+(?:roiset|rois?)$", re.IGN
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".roi", ".zip") if file.suffix.lower() == ".roi" or is_roi_set(file)]
     by_picture = grouped(files, lambda file: _picture_of(file, location))
-    entries = [entry for picture, its in by_picture.items() for entry in _entries(picture, its, location)]
+    stack = lru_cache(maxsize=1)(open_video)
+    entries = [entry for picture, its in by_picture.items() for entry in _entries(picture, its, location, stack)]
     return [Dataset(entries)] if entries else []
 
 
@@ -37,9 +38,8 @@ def _picture_of(file: Path, location: Location) -> Path:
     return location.picture_for(file, _AFFIX.sub("", file.stem), _AFFIX.sub("", file.parent.name))
 
 
-def _entries(picture: Path, files: list[Path], location: Location) -> Iterator[Entry]:
+def _entries(picture: Path, files: list[Path], location: Location, stack: Callable[[Path], Video]) -> Iterator[Entry]:
     """One for each frame of a stack that has regions."""
-    video = cache(partial(open_video, picture))
     is_stack, size = count_pages(picture) > 1, picture_size(picture)
     name = location.name_of(picture) if picture.is_relative_to(location.root) else picture.stem
     regions = [region for file in files for region in _regions(file)]
@@ -47,7 +47,7 @@ def _entries(picture: Path, files: list[Path], location: Location) -> Iterator[E
         yield Entry(
             f"{name}/{index:05d}" if is_stack else name,
             files[0],
-            partial(_frame, video, index) if is_stack else lambda: picture,
+            partial(_frame, stack, picture, index) if is_stack else lambda: picture,
             partial(_shapes, drawn, size),
             layered=False,
             group=name if is_stack else folder_of(name),
@@ -55,8 +55,8 @@ def _entries(picture: Path, files: list[Path], location: Location) -> Iterator[E
         )
 
 
-def _frame(video: Callable[[], Video], index: int) -> Picture:
-    return video().frame_at(index).image
+def _frame(stack: Callable[[Path], Video], path: Path, index: int) -> Picture:
+    return stack(path).frame_at(index).image
 
 
 def _regions(file: Path) -> list["ImagejRoi"]:

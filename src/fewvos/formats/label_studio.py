@@ -21,19 +21,20 @@ Region = dict[str, Any]
 
 _CHANNELS = 4  # a brush stroke is stored as RGBA
 _GEOMETRY = ("points", "vertices", "rle", "imageDataURL", "x", "y", "width", "height", "radiusX", "radiusY")
-_WHOLE_PICTURE = ("choices", "text", "rating", "number", "taxonomy", "datetime")  # answers that outline nothing
 
 
 def read(location: Location) -> list[Dataset]:
-    entries, unlabelled = [], 0
+    tasks: dict[tuple[Path, str], Entry | None] = {}
     for path, document in location.documents():
         with reading(path):
-            for task in document if isinstance(document, list) else [document]:
-                if isinstance(task, dict) and ("annotation_id" in task or "data" in task):
+            for place, task in enumerate(document if isinstance(document, list) else [document]):
+                if isinstance(task, dict) and ("annotation_id" in task or isinstance(task.get("data"), dict)):
                     regions = _minimal_regions(task) if "annotation_id" in task else _regions(task)
-                    entries += [] if regions is None else [_entry(task, regions, path, location)]
-                    unlabelled += regions is None
-    return [Dataset(entries, unlabelled=unlabelled)] if entries else []
+                    # The minimal export has a row for each annotation of a task. The last one counts.
+                    key = path, json.dumps([task.get("id", place), list(_picture_names(task))])
+                    tasks[key] = tasks.get(key) if regions is None else _entry(task, regions, path, location)
+    entries = [entry for entry in tasks.values() if entry]
+    return [Dataset(entries, unlabelled=len(tasks) - len(entries))] if entries else []
 
 
 def _regions(task: dict[str, Any]) -> list[Region] | None:
@@ -88,8 +89,8 @@ def _shape(region: Region, path: Path) -> Shape:
     labels = [label for key, value in region.items() if key.endswith("labels") for label in value]
     name = clean_name((labels or region.get("choices") or [region.get("from_name") or UNNAMED])[0])
     if not region.keys() & _GEOMETRY:
-        if "sequence" not in region and region.keys() & _WHOLE_PICTURE:
-            return Shape(name)
+        if "sequence" not in region and not (labels and "original_width" in region):
+            return Shape(name)  # an answer about the whole picture
         kind = region.get("type") or ", ".join(region)
         raise FewvosError(
             f"{path} has a region of a kind that is not read ({kind}). "

@@ -1,9 +1,9 @@
 """Pairing pictures with their mask files: images/ with masks/, VOC's and DAVIS's folders, or side by side."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from fewvos.errors import FewvosError
@@ -11,18 +11,18 @@ from fewvos.formats.class_files import Names, names_in
 from fewvos.formats.dataset import Dataset, MaskValues
 from fewvos.formats.documents import IMAGE_FOLDERS, Location, folded, folder_of
 from fewvos.formats.mask_sets import Pair, mask_dataset
-from fewvos.formats.notes import read_notes
+from fewvos.formats.notes import NOTES_FILE, read_notes
 from fewvos.media.paths import files_under, is_picture, is_video, listing, walk
 
 _CLASS_FOLDERS = ("masks", "segmentationclasspng", "segmentationclass", "mask", "annotations", "labels", "gt")
 _OBJECT_FOLDERS = ("objects", "segmentationobjectpng", "segmentationobject", "instances")
 _MASK_WORD = "(?:cp_masks|masks?|seg|labels?|gt)"
 _MASK_AFFIX = re.compile(
-    rf"^{_MASK_WORD}(?:[-_.]| of )|[-_. ]+{_MASK_WORD}$|(?:\.(?:jpe?g|png|tiff?|bmp|webp)|\.ome)$", re.IGNORECASE
+    rf"^{_MASK_WORD}(?:[-_.]| of )|[-_. ]+{_MASK_WORD}$|\.(?:jpe?g|png|tiff?|bmp|webp)$", re.IGNORECASE
 )
 _LONE_MASK = re.compile(_MASK_WORD, re.IGNORECASE)  # napari and Fiji name the file after the layer or window
 _CELLPOSE_MASK = re.compile(r"_masks$")
-_CELLPOSE_EXTRA = re.compile(r"_(?:flows|dP|cellprob|outlines|cp_output|cp_outlines)$")
+_CELLPOSE_EXTRA = re.compile(r"_(?:flows|dP|cellprob|outlines|cp_output)$")
 
 
 @dataclass
@@ -49,8 +49,7 @@ def read_beside(location: Location) -> list[Dataset]:
     """x.jpg with x.png, or x.png with x_mask.png, in one folder, such as each split of Roboflow's."""
     found = []
     for folder, listed in walk(location.root) if location.path.is_dir() else ():
-        files = [file for file in listed if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
-        videos = [file for file in listed if is_video(file)]
+        files, videos = _pictures(listed), list(filter(is_video, listed))
         if masks := _masks_among(files, videos):
             images = [file for file in files if file not in masks]
             lone = len(masks) == 1 == len(images or videos)
@@ -90,47 +89,61 @@ def _datasets(found: Sequence[_Found], location: Location) -> list[Dataset]:
 def _in_folders(folder: Path, location: Location) -> _Found | None:
     loose, folders = listing(folder)
     children = {child.name.lower(): child for child in folders}
-    images = next((children[name] for name in IMAGE_FOLDERS if name in children), None)
-    stated = (names_in(folder) or Names()).mask_folder if images else None
-    candidates = [
-        children[name] for name in (str(stated).lower(), *_CLASS_FOLDERS, *_OBJECT_FOLDERS) if name in children
-    ]
-    by_folder = ((child, _mask_files(child)) for child in candidates)
-    masks, files = next((each for each in by_folder if each[1]), (children.get("masks"), []))
-    if masks is None:
+    images = _first(children, IMAGE_FOLDERS)
+    if (masks := _mask_folder(folder, children, location)) is None:
         return None
-    sources = files_under(images) if images else loose
-    pictures = [file for file in sources if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
-    videos = [file for file in sources if is_video(file)]
-    if not images and not {_bare(file.stem) for file in files} & {folded(file.stem) for file in pictures + videos}:
-        pictures = []
-    if not files and any(location.files(".json", ".xml")) and not (folder / "examples.json").exists():
-        return None  # an empty masks folder beside annotations of another kind
-    named: list[tuple[Path, Path | None, Path]]
-    if pictures or (images and videos):
+    files, sources = _mask_files(masks), files_under(images) if images else loose
+    pictures, videos = _pictures(sources), list(filter(is_video, sources))
+    if not images and {_bare(file.stem) for file in files}.isdisjoint(folded(file.stem) for file in pictures):
+        pictures = videos = []  # what lies loose beside the masks' folder is not their pictures
+    if pictures or videos:
         # VOC and YouTube-VOS annotate only some of their pictures.
         sparse = not images or images.name.lower() == "jpegimages" or not location.needs_pictures
         matched = _matched(pictures, images or folder, files, masks, sparse=sparse, videos=videos)
-        named = [(image.relative_to(images or folder), image, mask) for image, mask in matched.items()]
-    elif files and location.needs_pictures and (images or masks.name.lower().startswith("segmentation")):
+        owners: dict[Path, Path | None] = {mask: image for image, mask in matched.items()}
+    elif not location.needs_pictures:
+        owners = dict.fromkeys(files)
+    elif files and (images or masks.name.lower().startswith("segmentation")):
         raise FewvosError(f"The mask {files[0]} has no picture. Put the pictures in {images or folder / 'JPEGImages'}.")
     else:
-        matched = {}
-        named = [] if location.needs_pictures else [(mask.relative_to(masks), None, mask) for mask in files]
+        return None
 
-    objects = next((children[name] for name in _OBJECT_FOLDERS if name in children), None)
-    object_files = {} if objects in (None, masks) else {_key(f, objects): f for f in _mask_files(objects)}
-    notes = read_notes(folder)
-    pairs = []
-    for relative, image, mask in named:
-        name = relative.with_suffix("").as_posix()
+    objects = _first(children, _OBJECT_FOLDERS)
+    object_files = {_key(file, objects): file for file in _mask_files(objects)} if objects and objects != masks else {}
+    notes, pairs = read_notes(folder), []
+    for mask, image in owners.items():
+        relative = image.relative_to(images or folder) if image else mask.relative_to(masks)
         numbers = object_files.get(_key(mask, masks)) or object_files.get(_key(relative, Path()))
         # DAVIS and YouTube-VOS keep a folder of numbered objects for each video.
         is_davis = masks.name == "Annotations" and mask.parent != masks
         holds: MaskValues | None = "classes" if object_files else "objects" if masks == objects or is_davis else None
-        full_name = (PurePosixPath(folder.relative_to(location.root).as_posix()) / name).as_posix()
-        pairs.append(_pair(full_name, image, mask, holds, objects=numbers, note=notes.get(name)))
-    return _Found(_nearest_names(folder, location), pairs, len(set(pictures) - set(matched)))
+        note = notes.get(relative.with_suffix("").as_posix())
+        pairs.append(_pair(location.name_of(folder / relative), image, mask, holds, objects=numbers, note=note))
+    return _Found(_nearest_names(folder, location), pairs, len(set(pictures) - set(owners.values())))
+
+
+def _mask_folder(folder: Path, children: Mapping[str, Path], location: Location) -> Path | None:
+    """The first with masks in it. An empty masks/ counts too, unless it lies beside annotations of another kind."""
+    stated = names_in(folder) if _first(children, IMAGE_FOLDERS) else None
+    names = [stated.mask_folder.lower()] if stated and stated.mask_folder else []
+    for name in (*names, *_CLASS_FOLDERS, *_OBJECT_FOLDERS):
+        if name in children and _mask_files(children[name]):
+            return children[name]
+    others = (
+        [file for file in location.files(".json", ".xml") if file.name != NOTES_FILE] if "masks" in children else []
+    )
+    return None if others else children.get("masks")
+
+
+def _first(children: Mapping[str, Path], names: Sequence[str]) -> Path | None:
+    return next((children[name] for name in names if name in children), None)
+
+
+def _pictures(files: Sequence[Path]) -> list[Path]:
+    """Without those that Cellpose saves to show its work."""
+    if not any(_CELLPOSE_MASK.search(file.stem) for file in files):
+        return list(filter(is_picture, files))
+    return [file for file in files if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
 
 
 def _pair(name: str, image: Path | None, mask: Path, holds: MaskValues | None = None, **fields: Any) -> Pair:
@@ -141,8 +154,8 @@ def _pair(name: str, image: Path | None, mask: Path, holds: MaskValues | None = 
 
 def _mask_files(folder: Path) -> list[Path]:
     """NumPy files count where there are no pictures: LabelMe writes each mask both ways."""
-    files = [file for file in files_under(folder) if not _CELLPOSE_EXTRA.search(file.stem)]
-    return [file for file in files if is_picture(file)] or [file for file in files if file.suffix == ".npy"]
+    files = files_under(folder)
+    return _pictures(files) or [file for file in files if file.suffix == ".npy"]
 
 
 def _masks_among(files: list[Path], videos: list[Path]) -> dict[Path, None]:
@@ -195,9 +208,14 @@ def _stems(image: Path) -> Iterator[str]:
 
 
 def _bare(stem: str) -> str:
-    return folded(_MASK_AFFIX.sub("", _MASK_AFFIX.sub("", stem) if stem.lower().endswith(".ome") else stem))
+    return folded(_MASK_AFFIX.sub("", stem.removesuffix(".ome")))
 
 
 def _nearest_names(folder: Path, location: Location) -> Names:
     """From this folder up to the one that was given."""
-    return names_in(folder) or (Names() if folder == location.root else _nearest_names(folder.parent, location))
+    if names := names_in(folder):
+        return names
+    if folder != location.root:
+        return _nearest_names(folder.parent, location)
+    defaults = location.default_classes
+    return Names("the results' list of classes", ("background", *defaults)) if defaults else Names()

@@ -52,7 +52,7 @@ def take_census(path: Path, read: Callable[[], MaskPicture]) -> Census:
     return Census(
         path,
         {value: int(pixels[code]) for code, value in mask.values.items()},
-        {value: float(border[code] / border.sum()) for code, value in mask.values.items() if border[code]},
+        {plain(value): float(border[code] / border.sum()) for code, value in mask.values.items() if border[code]},
         read,
     )
 
@@ -75,6 +75,12 @@ class Meaning:
         self._swaps: dict[Value, Value] = {}
         self._legend: Legend | None = None
         if names.by_value or names.by_video:
+            values = {plain(value) for mask in masks for value in mask.pixels if value not in self._strays}
+            if values == {0, VOID} and names.by_value and VOID not in names.by_value:
+                raise FewvosError(
+                    f"{names.path} gives each class a value, but the masks hold only 0 and 255. "
+                    "Paint each class with its value, or name one class."
+                )
             self.numbers_objects = bool(names.by_video)
             tables = names.by_video.values() or [names.by_value]
             self.classes = class_names(name for table in tables for name in table.values())
@@ -93,7 +99,7 @@ class Meaning:
             by_path.setdefault(mask.path, set()).update(values)
         self._legend = Legend(by_path, names, drawn_here=drawn_here)
         self.classes = self._legend.classes
-        first = names.lines[0] if names.lines else "background"
+        first = names.lines[0] if names.lines and self._painted else "background"
         if not (is_background(first) or first in self.classes or mask_values == "classes" or drawn_here):
             raise FewvosError(
                 f"{names.path} begins with {first!r}, which may be the background or the class of the value 1. If it "
@@ -140,9 +146,9 @@ class Meaning:
             return _exchange(1 if present <= {0, 1} else 255)
         holds_numbers = any(isinstance(value, int) and 0 < value <= SMALL_NUMBERS for value in present)
         ground = _ground(masks)
-        if ground in (None, 0) or len(present) < 2 or holds_numbers or self._names.colours or mask_values == "classes":
+        if not ground or len(present) < 2 or holds_numbers or self._names.colours or mask_values == "classes":
             return {}
-        if 0 not in present and ground is not None:
+        if 0 not in present:
             return _exchange(ground) if len(self._listed) <= 1 else {}
         if ground == 255 and mask_values is None:
             raise FewvosError(
@@ -198,18 +204,16 @@ def _strays(masks: Sequence[Census]) -> set[Value]:
     sizeable = {value for mask in masks for value, count in mask.pixels.items() if count > few_pixels(mask.area)}
     # The commonest value may be the background, so the second one is the measure.
     measure = sorted(totals.values())[-2] if len(totals) > 2 else 0
-    return {value for value, total in totals.items() if value not in sizeable and total < STRAY_SHARE * measure}
+    strays = {value for value, total in totals.items() if value not in sizeable and total < STRAY_SHARE * measure}
+    return strays if sum(totals[value] for value in strays) < 4 * STRAY_SHARE * measure else set()  # or small objects
 
 
 def _ground(masks: Sequence[Census]) -> Value | None:
     """The value that covers most of every mask's border, if there is one."""
-    shares: Counter[Value] = Counter()
-    for mask in masks:
-        for value, share in mask.border.items():
-            shares[plain(value)] += share  # type: ignore[assignment]
-    for value, share in shares.most_common(1):
-        everywhere = all(any(plain(each) == value for each in mask.border) for mask in masks)
-        return value if everywhere and share >= _BACKGROUND_BORDER * len(masks) else None
+    for value in masks[0].border if masks else ():
+        shares = [mask.border.get(value, 0) for mask in masks]
+        if all(shares) and sum(shares) >= _BACKGROUND_BORDER * len(masks):
+            return value
     return None
 
 

@@ -49,7 +49,7 @@ def read_mask(path: Path, named: int = 0) -> MaskPicture:
             return from_stored_values(np.asarray(image.convert("L") if image.mode == "1" else image), path, named)
         rgba = np.array(image.convert("RGBA"))
     rgb, alpha = rgba[..., :3], rgba[..., 3]
-    painted = alpha > _highest(alpha) // 2
+    painted = alpha > (_highest(alpha) // 2 if alpha.min() < 255 else 0)
     if np.count_nonzero(~painted) > few_pixels(alpha.size):  # the painted part is the opaque one
         colours = _packed(rgb)[painted]
         is_black_brush = np.count_nonzero(colours) <= min(few_pixels(alpha.size), len(colours) // 2)

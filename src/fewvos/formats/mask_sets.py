@@ -1,10 +1,8 @@
 """From pictures paired with mask files, or with stacks of labels, to a data set."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +11,12 @@ from fewvos.errors import FewvosError
 from fewvos.formats.class_files import Names
 from fewvos.formats.dataset import IGNORED, SURVEYED_FILES, Crop, Dataset, Entry, MaskValues, Shape, shuffled
 from fewvos.formats.documents import grouped
+from fewvos.formats.label_stacks import Frames, Page, frames_for, is_stack, labelled_pages
 from fewvos.formats.mask_meaning import Census, Meaning, plain, take_census
-from fewvos.formats.mask_pictures import MaskPicture, Value, from_stored_values, read_mask
+from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
 from fewvos.formats.notes import Note
 from fewvos.formats.shapes import MAX_OBJECTS
-from fewvos.media.contrast import RawImage, as_picture
 from fewvos.media.images import count_pages, is_tiff
-from fewvos.media.masks import label_planes
-from fewvos.media.video import open_video
 from fewvos.records import VOID, ObjectMap, Picture
 
 _MOST_CHANNELS = 4  # a TIFF of so few pages with a single mask is one picture's channels
@@ -36,22 +32,7 @@ class Pair:
     note: Note | None = None
     holds: MaskValues | None = None  # what the layout says that its values are
     tracked: bool = True  # whether its object numbers may be tracks
-    page: "_Page | None" = None
-
-
-@dataclass(frozen=True, eq=False)
-class _Page:
-    """A labelled plane of a stack. It is kept compressed, since finding it again means walking through the file."""
-
-    index: int
-    packed: bytes
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    values: dict[int, Value]
-    picture: Callable[[], Picture]
-
-    def mask(self) -> MaskPicture:
-        return MaskPicture(np.frombuffer(zlib.decompress(self.packed), self.dtype).reshape(self.shape), self.values)
+    page: Page | None = None
 
 
 def mask_dataset(files: Sequence[Pair], names: Names, mask_values: MaskValues | None, unlabelled: int = 0) -> Dataset:
@@ -77,12 +58,15 @@ def mask_dataset(files: Sequence[Pair], names: Names, mask_values: MaskValues | 
         layout_holds=hints.pop() if len(hints) == 1 else None,
         drawn_here=any(pair.note for pair in pairs),
     )
-    entries = [entry for pair in pairs for entry in _entries(pair, meaning, partial(census, pair))]
+    frames = lru_cache(maxsize=1)(frames_for)
+    entries = [entry for pair in pairs for entry in _entries(pair, meaning, partial(census, pair), frames)]
     # YouTube-VOS numbers objects, not classes, so a class that it lists needs no place kept.
     return Dataset(entries, meaning.classes, not names.by_video, SURVEYED_FILES, unlabelled)
 
 
-def _entries(pair: Pair, meaning: Meaning, census: Callable[[], Census]) -> Iterator[Entry]:
+def _entries(
+    pair: Pair, meaning: Meaning, census: Callable[[], Census], frames: Callable[[Path, Path, int], Frames]
+) -> Iterator[Entry]:
     note = pair.note or Note()
 
     def class_of(value: Value) -> str | None:
@@ -105,6 +89,8 @@ def _entries(pair: Pair, meaning: Meaning, census: Callable[[], Census]) -> Iter
         ]
 
     def objects() -> ObjectMap | None:
+        if pair.page and pair.page.objects:
+            return _object_numbers(pair.page.objects())
         if pair.objects:
             return _object_numbers(read_mask(pair.objects, MAX_OBJECTS))
         return _object_numbers(census().read()) if meaning.numbers_objects and not pair.note else None
@@ -112,7 +98,7 @@ def _entries(pair: Pair, meaning: Meaning, census: Callable[[], Census]) -> Iter
     def picture() -> Path | Picture:
         if pair.image is None:
             raise FewvosError(f"The mask {pair.mask} has no picture. Add it, or remove the mask.")
-        return pair.page.picture() if pair.page else pair.image
+        return frames(pair.image, pair.mask, pair.page.of)(pair.page.index) if pair.page else pair.image
 
     def size() -> tuple[int, int]:
         height, width = census().read().codes.shape
@@ -173,45 +159,13 @@ def _object_numbers(mask: MaskPicture) -> ObjectMap:
 
 def _pages(file: Pair, named: int) -> tuple[list[Pair], int]:
     """The pair itself, or one for each labelled plane of its stack; and the number of planes without labels."""
-    if len(list(islice(label_planes(file.mask), 2))) < 2:
-        if file.image and is_tiff(file.image) and (frames := count_pages(file.image)) > _MOST_CHANNELS:
+    if not is_stack(file.mask):
+        if file.image and is_tiff(file.image) and (count := count_pages(file.image)) > _MOST_CHANNELS:
             raise FewvosError(
-                f"{file.image} has {frames:,} frames, but {file.mask} has one. "
+                f"{file.image} has {count:,} frames, but {file.mask} has one. "
                 "Give a stack of as many labels, or only the frame that was labelled."
             )
         return [file], 0
-    pages, count = [], 0
-    for count, plane in enumerate(label_planes(file.mask), start=1):
-        if plane.any():
-            mask = from_stored_values(plane, file.mask, named)
-            packed, index = zlib.compress(mask.codes.tobytes(), 1), count - 1
-            pages.append((index, packed, mask.codes.shape, mask.codes.dtype, mask.values))
-    frame = _frames(file, count)
-    pairs = [
-        replace(
-            file,
-            name=f"{file.name}/{page[0]:05d}",
-            group=file.name,
-            objects=None,
-            page=_Page(*page, partial(frame, page[0])),
-        )
-        for page in pages
-    ]
-    return pairs, count - len(pairs)
-
-
-def _frames(file: Pair, count: int) -> Callable[[int], Picture]:
-    """A function that gives the picture for each of a stack's `count` planes."""
-    image = file.image
-
-    @cache
-    def opened() -> Callable[[int], Picture]:
-        assert image is not None  # an entry without a picture says so before it asks for one
-        video = open_video(image)
-        if (frames := video.count_frames()) == count:
-            return lambda index: video.frame_at(index).image
-        if sum(1 for _ in label_planes(image)) == count:  # Fiji often calls the planes of a plain stack channels
-            return lambda index: as_picture(RawImage(next(islice(label_planes(image), index, None))[..., None]))
-        raise FewvosError(f"{file.mask} has {count:,} planes, but {image} has {frames:,} frames. Make them as many.")
-
-    return lambda index: opened()(index)
+    pages, count = labelled_pages(file.mask, file.objects, named)
+    pairs = [replace(file, name=f"{file.name}/{page.index:05d}", group=file.name, page=page) for page in pages]
+    return pairs, count - len(pages)

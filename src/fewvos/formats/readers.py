@@ -1,6 +1,6 @@
 """Recognising the format of a path, and opening it with that format's reader."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -34,7 +34,11 @@ class NoAnnotationsError(FewvosError):
 
 @contextmanager
 def open_datasets(
-    path: Path, *, mask_values: MaskValues | None = None, needs_pictures: bool = True
+    path: Path,
+    *,
+    mask_values: MaskValues | None = None,
+    needs_pictures: bool = True,
+    default_classes: Sequence[str] = (),
 ) -> Iterator[list[Dataset]]:
     """The entries can be read until the block ends, when an archive's unpacked files are removed."""
     if mask_values not in (None, *get_args(MaskValues)):
@@ -50,7 +54,15 @@ def open_datasets(
             if not fiji.is_roi_set(path):
                 beside = listing(path.parent)[0]
                 path = stack.enter_context(archives.unpacked(path))
-        yield _recognise(Location(path, mask_values=mask_values, needs_pictures=needs_pictures, beside=beside))
+        yield _recognise(
+            Location(
+                path,
+                mask_values=mask_values,
+                needs_pictures=needs_pictures,
+                default_classes=default_classes,
+                beside=beside,
+            )
+        )
 
 
 def _recognise(location: Location) -> list[Dataset]:

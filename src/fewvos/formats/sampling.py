@@ -44,11 +44,14 @@ def choose(shown: Mapping[Entry, Shown], classes: Sequence[str], limit: int | No
         for name in shown[entry].keys() & pools.keys():
             pools[name].append(entry)
         negatives += [entry] if shown[entry].keys().isdisjoint(pools) else []
-    for name, pool in pools.items():
-        pool.sort(key=lambda entry, name=name: shown[entry][name] < _CLEAR_SHARE)  # type: ignore[misc]
     # The classes choose in turn, the rarest first.
-    turns = chain.from_iterable(zip_longest(*sorted(pools.values(), key=len)))
+    queues = sorted((_clear_first(pool, name, shown) for name, pool in pools.items()), key=len)
+    turns = chain.from_iterable(zip_longest(*queues))
     positives = list(dict.fromkeys(filter(None, turns)))
     spare = min(len(negatives), limit // _NEGATIVES)
     kept = {*positives[: max(limit - spare, len(pools))], *negatives[:spare]}
     return [entry for entry in shown if entry in kept or entry.video is not None]
+
+
+def _clear_first(pool: list[Entry], name: str, shown: Mapping[Entry, Shown]) -> list[Entry]:
+    return sorted(pool, key=lambda entry: shown[entry][name] < _CLEAR_SHARE)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -47,9 +47,14 @@ class Truth:
 
 
 @contextmanager
-def open_truth(path: Path | str, *, mask_values: MaskValues | None = None) -> Iterator[Truth]:
-    """Open any format of examples, or masks without their pictures. The frames can be read until the block ends."""
-    with open_datasets(Path(path), mask_values=mask_values, needs_pictures=False) as datasets:
+def open_truth(
+    path: Path | str, *, classes: Sequence[str] = (), mask_values: MaskValues | None = None
+) -> Iterator[Truth]:
+    """Open any format of examples, or masks without their pictures. The frames can be read until the block ends.
+
+    `classes` names the values 1, 2... of masks that have no file of names.
+    """
+    with open_datasets(Path(path), mask_values=mask_values, needs_pictures=False, default_classes=classes) as datasets:
         shown = {entry: names for dataset in datasets for entry, names in survey(dataset, (), None).items()}
         classes = ordered_classes(datasets, {name for names in shown.values() for name in names}, Path(path))
         tracks: dict[str | None, dict[Hashable, int]] = defaultdict(dict)

@@ -1,6 +1,6 @@
 """YOLO: a text file for each picture, a row for each polygon or box, and the names in a YAML file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,17 @@ from fewvos.errors import FewvosError
 from fewvos.formats import shapes
 from fewvos.formats.class_files import yaml_names
 from fewvos.formats.dataset import SURVEYED_FILES, Dataset, Entry, Shape
-from fewvos.formats.documents import Location, folder_of, read_lines, read_text, read_yaml, reading
+from fewvos.formats.documents import (
+    Location,
+    as_uploaded,
+    folded,
+    folder_of,
+    read_lines,
+    read_text,
+    read_yaml,
+    reading,
+    without_upload_prefix,
+)
 
 _NAME_LISTS = ("classes.txt", "obj.names")  # from LabelImg, Label Studio and Darknet, with no line for the background
 _FARTHEST = 2  # augmented sets stray a little outside 0..1; pixel coordinates stray much more
@@ -20,7 +30,7 @@ def read(location: Location) -> list[Dataset]:
     """The YAML's own paths are not followed: they are mostly those of another machine."""
     if not location.path.is_dir():
         return []
-    pairs = [(file, picture) for file in location.files(".txt") if (picture := _picture_of(file, location))]
+    pairs = list(_pairs(location))
     # A text file beside a picture may as well be its caption.
     if not any(_is_rows(file) for file, _ in pairs[:SURVEYED_FILES]):
         return []
@@ -30,13 +40,21 @@ def read(location: Location) -> list[Dataset]:
     return [Dataset(entries, list(names.values()), survey=SURVEYED_FILES, unlabelled=unlabelled)]
 
 
-def _picture_of(file: Path, location: Location) -> Path | None:
-    """The picture of the same name in the same split."""
+def _pairs(location: Location) -> Iterator[tuple[Path, Path]]:
+    """Each text file with the picture of the same name in the same split."""
 
-    def split(path: Path) -> str | None:
-        return folder_of(location.name_of(path)) if path.is_relative_to(location.root) else None
+    def key(file: Path, stem: str) -> tuple[str | None, str]:
+        return folder_of(location.name_of(file)) if file.is_relative_to(location.root) else None, stem
 
-    return next((each for each in location.pictures_named(file.stem) if split(each) == split(file)), None)
+    files = location.files(".txt")
+    pictures = {key(file, folded(file.stem)): file for file in location.pictures} if files else {}
+    renamed = {key(file, as_uploaded(file.stem)): file for file in pictures.values()}
+    for file in files:
+        original = as_uploaded(without_upload_prefix(file.stem))
+        if picture := pictures.get(key(file, folded(file.stem))) or (
+            original != folded(file.stem) and renamed.get(key(file, original))
+        ):
+            yield file, picture
 
 
 def _is_rows(file: Path) -> bool:

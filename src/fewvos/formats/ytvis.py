@@ -1,5 +1,6 @@
 """YouTube-VIS JSON: COCO's, with one annotation for each track."""
 
+from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,14 +14,15 @@ def read(location: Location) -> list[Dataset]:
     for path, document in location.documents():
         if isinstance(document, dict) and {"videos", "annotations", "categories"} <= document.keys():
             with reading(path):
-                datasets.append(coco.dataset_of(_as_coco(document), path, location))
+                datasets.append(coco.dataset_of(as_coco(document), path, location))
     return datasets
 
 
-def _as_coco(document: Any) -> dict[str, Any]:
+def as_coco(document: Any) -> dict[str, Any]:
+    """An image's id is its video's id and its place in that video."""
     images = (
         {
-            "id": (video["id"], place),
+            "id": (coco.id_of(video["id"]), place),
             "file_name": name,
             "width": video["width"],
             "height": video["height"],
@@ -32,14 +34,14 @@ def _as_coco(document: Any) -> dict[str, Any]:
     )
     annotations = (
         {
-            "image_id": (track["video_id"], place),
+            "image_id": (coco.id_of(track["video_id"]), place),
             "category_id": track["category_id"],
             "segmentation": shape,
             "bbox": box,
             "track_id": number,
         }
         for number, track in enumerate(document["annotations"] or ())
-        for place, (shape, box) in enumerate(zip(track["segmentations"], track["bboxes"], strict=True))
+        for place, (shape, box) in enumerate(zip_longest(track["segmentations"], track.get("bboxes") or ()))
         if shape or box
     )
     return {"images": images, "annotations": annotations, "categories": document["categories"]}
