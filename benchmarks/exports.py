@@ -12,8 +12,9 @@ import numpy as np
 from fewvos.export import FORMATS, export
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
-from fewvos.records import VOID, Prediction
+from fewvos.records import VOID, Estimate, Frame
 from fewvos.results.manifest import Manifest
+from fewvos.results.presence import gated
 from fewvos.results.rows import pack
 from fewvos.results.writer import ResultsWriter
 
@@ -31,7 +32,8 @@ def store_truth(bench: Path, name: str, folder: Path) -> None:
     with ResultsWriter(folder / name, manifest) as writer:
         for index, mask in enumerate(masks):
             labels = cv2.resize(mask, SIZE, interpolation=cv2.INTER_NEAREST)
-            writer.add(pack(Prediction(index, float(index / video.rate), labels, dict.fromkeys(classes, 0.9), labels)))
+            frame = Frame(index, float(index / video.rate), labels)
+            writer.add(pack(gated(frame, Estimate(labels, (0.9,) * len(classes)), classes, 0.5)))
         writer.finish()
 
 
@@ -53,8 +55,9 @@ def main(bench: Path) -> None:
         one, eight = (Path(scratch, case) for case in CASES)
         print("| Format | One class | Eight classes | One class, with pictures |")
         for name, kind in FORMATS.items():
-            bare = ["" if name == "overlay" else frames_a_second(each, name, not kind.shapes) for each in (one, eight)]
-            print(f"| {name} | {' | '.join(bare)} | {'' if name == 'csv' else frames_a_second(one, name, True)} |")
+            bare = ["" if name == "overlay" else frames_a_second(each, name, False) for each in (one, eight)]
+            has_pictures = kind.shapes or name in ("overlay", "report")
+            print(f"| {name} | {' | '.join(bare)} | {frames_a_second(one, name, True) if has_pictures else ''} |")
 
 
 if __name__ == "__main__":

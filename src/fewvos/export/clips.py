@@ -124,6 +124,8 @@ class Clip:
 
     def objects(self, row: Row) -> list[TrackedObject]:
         objects = [each for each in self.results.objects(row) if each.score >= self.min_object_score]
+        if objects and objects[0].frame_shape != (self.height, self.width):
+            raise FewvosError(f"{self.results.mask_path(row)} is not the size of its video. Segment the video again.")
         own = self.results.manifest.classes
         if tuple(self.classes[: len(own)]) == own:
             return objects

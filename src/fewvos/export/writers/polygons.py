@@ -21,15 +21,18 @@ _FEW_CORNERS = 24  # an outline with no more is left exact
 
 def through_pixels(instance: Instance) -> list[Points]:
     """For readers that fill the outline's own pixels too, as YOLO's and LabelMe's do."""
-    rings = [_simplified(crop, borders) + corner for crop, borders, corner in _parts(instance, scale=1)]
+    corner, mask = np.array(instance.box[:2], np.int32), instance.box_mask.astype(np.uint8, order="C")
+    # Simplifying would open the bridges.
+    rings = [(_turning(ring) if has_holes else _simplified(ring)) + corner for ring, has_holes in _trace(mask)]
     return [ring if len(ring) > 2 else ring[[0, -1, -1]] for ring in rings]  # readers want three corners of a line too
 
 
 def around_pixels(instance: Instance) -> list[Points]:
     """For readers that fill the pixels whose centres are inside, as COCO's and CVAT's do."""
+    corner, mask = np.array(instance.box[:2], np.int32), instance.box_mask.astype(np.uint8, order="C")
     # At twice the size, each border pixel touches exactly one corner of the true grid.
-    parts = _parts(instance, scale=2)
-    return [_turning((_traced(crop, borders) + corner + 1) // 2) for crop, borders, corner in parts]
+    doubled = np.asarray(cv2.resize(mask, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST), np.uint8)
+    return [_turning((ring + 1) >> 1) + corner for ring, _ in _trace(doubled)]
 
 
 def join(rings: Sequence[Points], *, along_axes: bool = False) -> Points:
@@ -44,36 +47,22 @@ def join(rings: Sequence[Points], *, along_axes: bool = False) -> Points:
 
 
 def _nearest(points: Points, point: Points) -> int:
-    return int(np.abs(points - point).sum(axis=1).argmin())
+    offsets = np.abs(points - point)
+    return int((offsets[:, 0] + offsets[:, 1]).argmin())
 
 
-def _parts(instance: Instance, scale: int) -> list[tuple[NDArray[np.uint8], Sequence[Any], Points]]:
-    """Each connected part's mask, its borders (the outer one and the holes'), and its corner, all `scale` times."""
-    mask = instance.box_mask.astype(np.uint8, order="C")
-    mask = mask if scale == 1 else mask.repeat(scale, axis=1).repeat(scale, axis=0)
-    corner = np.array([scale * instance.box.left, scale * instance.box.top], np.int32)
-    if len(borders := _borders(mask)) == 1:
-        return [(mask, borders, corner)]
-    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(mask, connectivity=8)
-    parts = []
-    for number, (left, top, width, height, _) in enumerate(boxes[1:].tolist(), start=1):
-        crop = (numbers[top : top + height, left : left + width] == number).view(np.uint8)
-        parts.append((crop, _borders(crop), corner + np.array([left, top], np.int32)))
-    return parts
-
-
-def _borders(mask: NDArray[np.uint8]) -> Sequence[Any]:
-    return cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-
-
-def _simplified(crop: NDArray[np.uint8], borders: Sequence[Any]) -> Points:
-    exact, has_holes = _traced(crop, borders), len(borders) > 1
-    for slack in () if has_holes or len(exact) <= _FEW_CORNERS else _SLACKS:  # simplifying would open the bridges
-        points = np.asarray(cv2.approxPolyDP(exact, slack, closed=True), np.int32).reshape(-1, 2)
+def _simplified(exact: Points) -> Points:
+    if len(exact) <= _FEW_CORNERS:
+        return exact
+    left, top, width, height = cv2.boundingRect(exact)
+    corner, crop = np.array([left, top], np.int32), np.zeros((height, width), np.uint8)
+    cv2.fillPoly(crop, [exact - corner], 1)
+    for slack in _SLACKS:
+        points = np.asarray(cv2.approxPolyDP(exact, slack, closed=True), np.int32).reshape(-1, 2) - corner
         drawn = np.zeros_like(crop)
         cv2.fillPoly(drawn, [points], 1)
-        if len(points) > 2 and _is_close(drawn, crop) and _is_close(filled_with_outline(points, *crop.shape), crop):
-            return points
+        if len(points) > 2 and _is_close(drawn, crop) and _is_close(filled_with_outline(points, height, width), crop):
+            return points + corner
     return exact
 
 
@@ -81,14 +70,19 @@ def _is_close(drawn: NDArray[Any], crop: NDArray[np.uint8]) -> bool:
     return bool(np.count_nonzero(drawn & crop) >= _LEAST_IOU * np.count_nonzero(drawn | crop))
 
 
-def _traced(crop: NDArray[np.uint8], borders: Sequence[Any]) -> Points:
-    """The corners of one connected part's border, in order."""
-    if len(borders) == 1:
-        return borders[0][:, 0]
-    rings, tree = cv2.findContours(crop, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    outer = int(np.argmin(tree[0, :, 3]))  # the one without a parent
-    holes = [ring for place, ring in enumerate(rings) if place != outer]
-    return _turning(_bridged(crop, [rings[outer], *holes]))
+def _trace(mask: NDArray[np.uint8]) -> list[tuple[Points, bool]]:
+    """Each connected part's border through its pixels, and whether it has holes."""
+    rings: Sequence[Any]
+    rings, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    parents = tree[0, :, 3].tolist()
+    parts = {place: [rings[place]] for place, parent in enumerate(parents) if parent < 0}
+    if len(parts) < len(rings):  # a bridge may land on any pixel of a border, not only on its corners
+        dense = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)[0]
+        for hole, parent in zip(dense, parents, strict=True):
+            if parent >= 0:
+                parts[parent][0] = dense[parent]
+                parts[parent].append(hole)
+    return [(_bridged(mask, part), True) if len(part) > 1 else (part[0][:, 0], False) for part in parts.values()]
 
 
 def _bridged(crop: NDArray[np.uint8], rings: Sequence[NDArray[Any]]) -> Points:
