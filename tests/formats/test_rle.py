@@ -3,7 +3,6 @@ import pytest
 from formats_support import label_maps
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pycocotools import mask as coco
 
 from fewvos.formats import rle
 
@@ -16,10 +15,10 @@ def test_the_two_orders_of_runs():
 
 @settings(derandomize=True, deadline=None)
 @given(label_maps(1), st.tuples(*[st.sampled_from([0, 0, 1, 40])] * 4))
-def test_what_pycocotools_encodes_is_decoded(crop, margins):
+def test_what_is_encoded_is_decoded(crop, margins):
     top, bottom, left, right = margins
     whole = np.pad(crop, ((top, bottom), (left, right)))
-    assert (rle.decode(coco.encode(np.asfortranarray(whole)), *whole.shape) == whole).all()
+    assert (rle.decode(rle.encode(whole > 0), *whole.shape) == whole).all()
 
 
 def test_polygons_are_united():

@@ -18,6 +18,13 @@ def pixels_of(runs: ArrayLike, count: int) -> NDArray[np.bool_]:
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
 
+def encode(mask: Mask) -> dict[str, Any]:
+    """As compressed RLE."""
+    from pycocotools import mask as coco
+
+    return {"size": list(mask.shape), "counts": coco.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()}
+
+
 def decode(segmentation: Any, height: int, width: int) -> Mask:
     """Polygons, which are united, or either RLE. Raises ValueError if it does not fit the picture."""
     columns, left, _ = decode_columns(segmentation, height, width)
