@@ -24,15 +24,12 @@ def encode(objects: Sequence[Instance], height: int, width: int) -> list[str]:
 
 def _column_runs(instance: Instance, height: int, width: int) -> list[int]:
     """Down the columns of the whole picture, zeros first, without drawing it."""
-    mask, box = instance.box_mask, instance.box
-    # Runs end where a pixel differs from the one above. Sorting those few is quicker than turning the mask over.
-    changes = np.empty((len(mask) + 1, mask.shape[1]), bool)
-    changes[0], changes[-1] = mask[0], mask[-1]
-    np.not_equal(mask[1:], mask[:-1], out=changes[1:-1])
-    rows, columns = np.divmod(changes.ravel().nonzero()[0], mask.shape[1])
-    edges = columns * height + rows
-    edges.sort()
-    if len(mask) == height:  # a run may go on from the foot of one column to the head of the next
+    box, (down, across) = instance.box, instance.box.shape
+    padded = np.zeros(across * (down + 1) + 1, bool)  # a zero before each column, and one after the last
+    padded[1:].reshape(across, down + 1)[:, :down] = instance.box_mask.T
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
+    edges += edges // (down + 1) * (height - down - 1)
+    if down == height:  # a run may go on from the foot of one column to the head of the next
         edges, times = np.unique(edges, return_counts=True)
         edges = edges[times == 1]
     origin = box.left * height + box.top
