@@ -189,6 +189,7 @@ def test_a_list_without_the_background_shifts_no_name(tmp_path):
         ("classes.txt", "0 background\n1 cat\n2 dog"),
         ("classes.txt", "2: dog\n1: cat"),
         ("_classes.csv", "Pixel Value, Class\r\n0, background\r\n1, cat\r\n2, dog\r\n"),
+        ("_classes.csv", "Class;Pixel Value;Seen\nbackground;0;\ncat;1.0;yes\ndog;2;\n;;"),
         ("data.yaml", "names: [background, cat, dog]"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED, UNNAMED, is_background
-from fewvos.formats.documents import clean_name, folded, read_json, read_lines, read_yaml, reading
+from fewvos.formats.documents import clean_name, folded, read_json, read_lines, read_text, read_yaml, reading
 from fewvos.formats.mask_pictures import Colour
 from fewvos.media.paths import listing
 from fewvos.records import MAX_CLASSES
@@ -58,10 +58,9 @@ def names_in(folder: Path) -> Names | None:
 
 def read_names(path: Path) -> Names:
     """One name a line; or a value and a name, as in Roboflow's _classes.csv; or CVAT's labelmap.txt."""
-    lines = read_lines(path)
     if path.suffix.lower() == ".csv":
-        rows = csv.reader(lines, skipinitialspace=True)
-        lines = [" ".join(row) for row in rows if row[0][:1].isdecimal()]
+        return _from_table(path, _roboflow_table(path))
+    lines = read_lines(path)
     numbered = [_NUMBERED_LINE.fullmatch(line) for line in lines]
     table = {int(match[1]): match[2] for match in numbered if match}
     if lines and len(set(table.values())) == len(lines):
@@ -87,6 +86,22 @@ def yaml_names(document: Any) -> dict[int, str]:
     if not all(isinstance(name, str) for _, name in pairs):
         raise ValueError("a name is not text")
     return {int(number): clean_name(name) for number, name in pairs}
+
+
+def _roboflow_table(path: Path) -> dict[int, str]:
+    """Its columns are Pixel Value and Class. A spreadsheet may have saved it with other separators, or more columns."""
+    lines = read_text(path).splitlines()
+    with reading(path):
+        for delimiter in ",;\t":
+            rows = [
+                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            ]
+            for place, row in enumerate(rows):
+                header = [folded(cell).replace("_", " ") for cell in row]
+                if {"pixel value", "class"} <= set(header):
+                    value, name = header.index("pixel value"), header.index("class")
+                    return {int(float(each[value])): clean_name(each[name]) for each in rows[place + 1 :] if any(each)}
+    raise FewvosError(f"{path} lacks the columns Pixel Value and Class. Put those names on its first line.")
 
 
 def _ultralytics(path: Path, document: Any) -> Names:

@@ -1,5 +1,6 @@
 """Reading annotation files within limits, and finding the pictures that they name without leaving the data."""
 
+import csv
 import json
 import re
 import unicodedata
@@ -38,7 +39,16 @@ def reading(path: Path) -> Iterator[None]:
         raise FewvosError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except KeyError as error:
         raise FewvosError(f"{path} lacks {error}. Export it again from the tool that made it.") from error
-    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError, SyntaxError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        IndexError,
+        AttributeError,
+        ArithmeticError,
+        SyntaxError,
+        RecursionError,
+        csv.Error,
+    ) as error:
         cause = " ".join(str(error).split())[:200]
         raise FewvosError(f"{path} is malformed ({cause}). Mend it, or export it again.") from error
 

@@ -94,7 +94,8 @@ def _in_folders(folder: Path, location: Location) -> _Found | None:
         return None
     files, sources = _mask_files(masks), files_under(images) if images else loose
     pictures, videos = _pictures(sources), list(filter(is_video, sources))
-    if not images and {_bare(file.stem) for file in files}.isdisjoint(folded(file.stem) for file in pictures):
+    is_theirs = not {_bare(file.stem) for file in files}.isdisjoint(folded(file.stem) for file in pictures)
+    if not images and (not is_theirs or _has_documents(location)):
         pictures = videos = []  # what lies loose beside the masks' folder is not their pictures
     if pictures or videos:
         # VOC and YouTube-VOS annotate only some of their pictures.

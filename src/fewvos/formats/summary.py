@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fewvos.media.labels import values_in
 from fewvos.records import VOID, Example, ExampleSet
 
 _CLASSES_SHOWN = 12
@@ -22,25 +23,31 @@ def summarize(examples: ExampleSet) -> str:
     parts = [f"Examples: {pictures} ({', '.join(remark for remark, holds in remarks.items() if holds)})"]
 
     objects = np.array([_objects_by_class(each) for each in examples.examples]).reshape(-1, 256)
+    has_objects = np.array([each.objects is not None for each in examples.examples])
     counted = max(pixels[~is_lookalike].sum(), 1)
     shown = [(label, name) for label, name in enumerate(examples.classes, start=1) if pixels[:, label].any()]
     for label, name in shown[:_CLASSES_SHOWN]:
         holding = pixels[:, label] > 0
-        least = "" if objects[holding, label].all() else "at least "
-        how_many = f"{least}{_counted(objects[:, label].sum(), 'object')} " if objects[:, label].any() else ""
-        share = f"{100 * pixels[:, label].sum() / counted:.3g}%"
-        parts.append(f"{name}: {how_many}in {_counted(holding.sum(), 'picture')}, {share} of the pixels")
+        how_many = _counted(objects[:, label].sum(), "object" if has_objects[holding].all() else "region")
+        share = np.format_float_positional(100 * pixels[:, label].sum() / counted, 3, fractional=False, trim="-")
+        parts.append(f"{name}: {how_many} in {_counted(holding.sum(), 'picture')}, {share}% of the pixels")
     if len(shown) > _CLASSES_SHOWN:
         parts.append(f"and {len(shown) - _CLASSES_SHOWN} more")
     return "; ".join(parts)
 
 
 def _objects_by_class(example: Example) -> np.ndarray:
-    """[256]: zeros where the objects are not known."""
-    class_of = np.zeros(1 << 16, np.uint8)
+    """[256]. Where only the classes are known, their connected regions are counted."""
+    import cv2
+
     if example.objects is not None and example.objects.shape == example.labels.shape:
+        class_of = np.zeros(1 << 16, np.uint8)
         class_of[example.objects] = example.labels
-    return np.bincount(class_of[1:], minlength=256)
+        return np.bincount(class_of[1:], minlength=256)
+    counts = np.zeros(256, np.int64)
+    for label in set(values_in(example.labels)) - {0, VOID}:
+        counts[label] = cv2.connectedComponents((example.labels == label).view(np.uint8))[0] - 1
+    return counts
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """Every labelled frame of a data set, to score results against."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.formats.dataset import UNNAMED, Entry, MaskValues
+from fewvos.formats.dataset import Entry, MaskValues
 from fewvos.formats.decoding import Masks, decode_masks, decode_picture, size_of
 from fewvos.formats.documents import reading
 from fewvos.formats.examples import ordered_classes, speaking_for_own_classes
@@ -17,8 +16,6 @@ from fewvos.formats.readers import open_datasets
 from fewvos.formats.sampling import survey
 from fewvos.media.images import check_size
 from fewvos.records import Picture
-
-_MADE_UP_NAME = re.compile(rf"{UNNAMED}|class_\d+|colour_[0-9a-f]{{6}}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +36,6 @@ class TruthFrame:
 class Truth:
     classes: tuple[str, ...]
     frames: tuple[TruthFrame, ...]
-
-    @property
-    def named(self) -> bool:
-        """False where no file names the classes, so that their names are made up."""
-        return not all(map(_MADE_UP_NAME.fullmatch, self.classes))
 
 
 @contextmanager
