@@ -14,6 +14,7 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 from fewvos.formats import NoAnnotationsError, archives, open_truth, read_examples, summarize, write_examples
 from fewvos.formats.notes import Lookalike, Note, write_notes
 from fewvos.formats.spans import mask_to_spans
+from fewvos.media.masks import PALETTE
 from fewvos.records import VOID
 
 TWO = disc().astype(np.uint8) + 2 * disc(66, 14, 9).astype(np.uint8)
@@ -330,6 +331,22 @@ def test_a_lookalike_is_an_example_of_its_own_and_the_summary_counts_it(tmp_path
     assert summarize(examples) == (
         "Examples: 2 pictures (1 negative, 1 look-alike); dog: 2 objects in 1 picture, 13.1% of the pixels"
     )
+
+
+def test_the_summary_counts_the_regions_of_class_masks(tmp_path):
+    blank(tmp_path / "x.jpg")
+    save(tmp_path / "x.png", filled(0) | filled(40))
+    line = "Examples: 1 picture (0 negative); object: 2 regions in 1 picture, 16.7% of the pixels"
+    assert summarize(read_examples(tmp_path)) == line
+
+
+def test_cvats_masks_in_colour_with_their_objects(tmp_path):
+    blank(tmp_path / "JPEGImages/x.jpg")
+    save(tmp_path / "SegmentationClass/x.png", np.array([(0, 0, 0), (250, 50, 83)], np.uint8)[np.minimum(THREE, 1)])
+    save(tmp_path / "SegmentationObject/x.png", PALETTE[THREE])
+    put(tmp_path / "labelmap.txt", "# label:color_rgb:parts:actions\nbackground:0,0,0::\ndog:250,50,83::")
+    classes, example = only(tmp_path)
+    assert (classes, count_objects(example)) == (("dog",), 3)
 
 
 def test_truth_follows_tracks_without_pictures(tmp_path):

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.formats.class_files import Names, names_in
 from fewvos.formats.dataset import Dataset, MaskValues
 from fewvos.formats.documents import IMAGE_FOLDERS, Location, folded, folder_of
 from fewvos.formats.mask_sets import Pair, mask_dataset
-from fewvos.formats.notes import NOTES_FILE, read_notes
+from fewvos.formats.notes import NOTES_FILE, Note, read_notes
 from fewvos.media.paths import files_under, is_picture, is_video, listing, walk
 
 _CLASS_FOLDERS = ("masks", "segmentationclasspng", "segmentationclass", "mask", "annotations", "labels", "gt")
@@ -130,10 +129,12 @@ def _mask_folder(folder: Path, children: Mapping[str, Path], location: Location)
     for name in (*names, *_CLASS_FOLDERS, *_OBJECT_FOLDERS):
         if name in children and _mask_files(children[name]):
             return children[name]
-    others = (
-        [file for file in location.files(".json", ".xml") if file.name != NOTES_FILE] if "masks" in children else []
-    )
-    return None if others else children.get("masks")
+    return children["masks"] if "masks" in children and not _has_documents(location) else None
+
+
+def _has_documents(location: Location) -> bool:
+    """Whether there may be annotations of another kind."""
+    return any(file.name != NOTES_FILE for file in location.files(".json", ".xml"))
 
 
 def _first(children: Mapping[str, Path], names: Sequence[str]) -> Path | None:
@@ -147,10 +148,19 @@ def _pictures(files: Sequence[Path]) -> list[Path]:
     return [file for file in files if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
 
 
-def _pair(name: str, image: Path | None, mask: Path, holds: MaskValues | None = None, **fields: Any) -> Pair:
+def _pair(
+    name: str,
+    image: Path | None,
+    mask: Path,
+    holds: MaskValues | None = None,
+    objects: Path | None = None,
+    note: Note | None = None,
+) -> Pair:
     is_cellpose = bool(_CELLPOSE_MASK.search(mask.stem))
     holds = holds or ("objects" if is_cellpose else None)
-    return Pair(name, image, mask, group=folder_of(name), holds=holds, tracked=not is_cellpose, **fields)
+    # Cellpose and VOC number each picture's objects afresh.
+    is_afresh = is_cellpose or (objects or mask).parent.name.lower().startswith("segmentationobject")
+    return Pair(name, image, mask, objects, folder_of(name), note, holds, tracked=not is_afresh)
 
 
 def _mask_files(folder: Path) -> list[Path]:
