@@ -1,11 +1,13 @@
-"""A frame's objects as they are stored: JSON, with each mask as COCO's compressed runs within its box."""
+"""A frame's objects as they are stored: JSON, with each mask as runs along its box's rows, background first."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from fewvos.formats import rle
+import numpy as np
+
+from fewvos.formats.rle import pixels_of
 from fewvos.records import Box, Instance
 from fewvos.tracking import TrackState
 
@@ -13,18 +15,20 @@ Record = dict[str, Any]  # an object without its track: small enough to send fro
 
 
 def as_record(instance: Instance) -> Record:
+    pixels = instance.box_mask.ravel()
+    edges = [0] * (1 + bool(pixels[0])), np.flatnonzero(pixels[1:] != pixels[:-1]) + 1, [len(pixels)]
     return {
         "label": int(instance.label),
         "score": float(instance.score),
         "box": [int(edge) for edge in instance.box],
         "motion": [float(part) for part in instance.motion],
-        "counts": rle.encode(instance.box_mask)["counts"],
+        "runs": np.diff(np.concatenate(edges)).tolist(),
     }
 
 
 def as_instance(record: Record) -> Instance:
     box = Box(*record["box"])
-    mask = rle.decode({"size": box.shape, "counts": record["counts"]}, *box.shape)
+    mask = pixels_of(record["runs"], box.area).reshape(box.shape)
     return Instance(record["label"], box, mask, record["score"], (record["motion"][0], record["motion"][1]))
 
 

@@ -54,10 +54,14 @@ class Prediction:
         return self.read_image()
 
     def plot(self) -> Picture:
-        """A copy of the frame, as uint8 RGB [H, W, 3], with the objects drawn on it."""
-        from fewvos.media.drawing import overlay
+        """A copy of the frame, as uint8 RGB [H, W, 3], with each object in its track's colour, and numbered."""
+        from fewvos.media.drawing import draw_key, draw_objects, draw_track_numbers
 
-        return overlay(self.image, self.labels)
+        picture = self.image.copy()
+        draw_objects(picture, self.objects, len(self.presence))
+        draw_track_numbers(picture, self.objects)
+        draw_key(picture, dict(sorted({each.label: each.class_name for each in self.objects}.items())))
+        return picture
 
     def to_supervision(self) -> "Detections":
         """The objects as `supervision.Detections`, with masks and tracks. Its `class_id` counts from 0."""
