@@ -13,9 +13,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import tifffile
 from huggingface_hub import try_to_load_from_cache
 from PIL import Image
-from support import BIKES, CARPHONE, contents, demo_examples, fewvos_process, pictures, write_examples, write_video
+from support import (
+    BIKES,
+    CARPHONE,
+    contents,
+    demo_examples,
+    fewvos_process,
+    noise,
+    pictures,
+    write_examples,
+    write_frames,
+    write_video,
+)
 
 from fewvos import ExampleSet, find_results, segment_videos
 from fewvos.cli.app import run
@@ -83,7 +95,8 @@ def test_odd_names_a_photograph_and_bad_files_in_one_run(tmp_path, capsys):
     Image.fromarray(pictures()[50]).save(videos / "photo.jpg")
     assert fewvos("segment", examples, videos, "--out", tmp_path / "out", "--preset", "fast") == 1
     output, errors = capsys.readouterr()
-    assert [("cut.mp4" in line, "text.mp4" in line) for line in errors.splitlines()] == [(True, False), (False, True)]
+    understood, cut, text = errors.splitlines()
+    assert understood.startswith("Examples: 1 picture") and "cut.mp4" in cut and "text.mp4" in text
     assert f"{name} in 6 of 6 frames" in output and "2 failed" in output and "\x1b" not in output
     results = {video.name: video for video in find_results(tmp_path / "out")}
     assert {key: video.manifest.complete for key, video in results.items()} == {
@@ -171,11 +184,15 @@ def test_fit_reports_draws_and_saves(tmp_path, capsys):
 
 def test_a_sample_of_a_large_set_is_announced(simple_method, colour_examples, tmp_path, capsys):
     copies = tuple(replace(colour_examples.examples[0], name=str(number)) for number in range(40))
-    for count, note in ((32, ""), (40, "Note: of 40 labelled pictures, a varied sample of 32 is used.\n")):
+    for count in (32, 40):
         folder = write_examples(tmp_path / str(count), replace(colour_examples, examples=copies[:count]))
         assert fewvos("fit", folder, "--out", tmp_path / "colours.fewvos", "--no-check") == 0
         assert fewvos("segment", folder, folder / "images" / "0.png", "--out", tmp_path / f"out-{count}") == 0
-        assert capsys.readouterr().err == 2 * note
+        errors = capsys.readouterr().err
+        assert (errors.count("Examples: 32 pictures"), errors.count("a sample of the 40")) == (
+            2,
+            2 if count > 32 else 0,
+        )
 
 
 def test_a_box_becomes_an_outline(simple_method, tmp_path):
@@ -194,3 +211,25 @@ def test_the_demo_finds_people_where_they_are(tmp_path):
     found = [row.area["person"] > 0 for row in find_results(tmp_path)[0].rows]
     assert len(found) == len(pictures(tmp_path / "bikes-overlay.mp4")) == 250
     assert sum(found[:28]) <= 3 and sum(found[36:50]) >= 10
+
+
+def test_every_file_of_a_folder_is_accounted_for(simple, tmp_path, capsys):
+    simple.save(tmp_path / "a.fewvos")
+    trap = write_frames(tmp_path / "card/trap", map(noise, range(4)))
+    (trap / "frame_2.png").write_bytes(b"")
+    (trap / "log.txt").write_text("battery low")
+    tifffile.imwrite(tmp_path / "card/cells.tif", np.zeros((5, 2, 9, 9), np.uint8), imagej=True)
+    command = ("segment", tmp_path / "a.fewvos", tmp_path / "card", "--out", tmp_path / "out", "--threshold", "red=0.9")
+    assert fewvos(*command) == 1
+    output, errors = capsys.readouterr()
+    assert "frame_2.png" in errors and "of 3 frames; 1 more UNREADABLE" in output
+    assert "Passed over trap/log.txt: not a video" in output and "in cells, 2 channels" in output
+    assert "in cells, trap, there is no frame rate" in output
+    assert fewvos(*command, "--json") == 1
+    report = json.loads(capsys.readouterr().out)
+    assert [(each["status"], list(each["unreadable"])) for each in report["videos"]] == [
+        ("skipped", []),
+        ("skipped", ["2"]),
+    ]
+    assert [each["source"] for each in report["passed_over"]] == [str(trap / "log.txt")] and not report["complete"]
+    assert find_results(tmp_path / "out")[0].manifest.thresholds == {"red": 0.9, "green": 0.5}

@@ -4,7 +4,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import numpy as np
 import pytest
+import tifffile
+from PIL import Image
 from support import contents, noise, write_frames, write_video
 
 from fewvos import Segmenter, find_results, segment_videos
@@ -129,25 +132,68 @@ def test_a_truncated_video_stops_no_other_and_is_taken_up_once_mended(simple, cl
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
-def test_frames_made_short_of_their_margin_are_made_again(simple, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "lost"), [({}, [0, 22, 23, 39]), ({"start": 1, "stop": 23}, [22]), ({"every": 2}, [0, 22])]
+)
+def test_bad_pictures_stop_nothing_and_are_taken_up_once_mended(simple, tmp_path, options, lost):
     frames = write_frames(tmp_path / "clip", map(noise, range(40)))
+    (whole,) = segment_videos(simple, frames, tmp_path / "whole", **options)
+    good = {path: path.read_bytes() for path in (frames / f"frame_{index}.png" for index in (0, 22, 23, 39))}
+    for path, data in good.items():
+        path.write_bytes(data[:-300])
+    segment_videos(simple, frames, tmp_path / "plain", **options)
+    stopped_early(simple, frames, tmp_path / "out", after=3, **options)
+    for _ in range(2):
+        (outcome,) = segment_videos(simple, frames, tmp_path / "out", **options)
+        assert (outcome.complete, outcome.frames, list(outcome.unreadable)) == (True, whole.frames - len(lost), lost)
+    assert "frame_22.png" in outcome.unreadable[22] and contents(tmp_path / "out") == contents(tmp_path / "plain")
+    for path, data in good.items():
+        path.write_bytes(data)
+    assert segment_videos(simple, frames, tmp_path / "out", **options)[0].unreadable == {}
+    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+def test_a_frame_that_was_unreadable_for_a_moment_is_made_with_those_that_lacked_it(simple, tmp_path):
+    frames = write_frames(tmp_path / "clip", (noise(seed, 90, 90) for seed in range(40)))
     segment_videos(simple, frames, tmp_path / "whole")
     good = (frames / "frame_22.png").read_bytes()
-    (frames / "frame_22.png").write_bytes(bytes(len(good)))  # as a network drive may, for a moment
-    assert segment_videos(simple, frames, tmp_path / "out")[0].frames == 22
+    (frames / "frame_22.png").write_bytes(bytes(99) + good[99:])  # as a network drive may give it
+    assert segment_videos(simple, frames, tmp_path / "out")[0].frames == 39
     (frames / "frame_22.png").write_bytes(good)
     assert segment_videos(simple, frames, tmp_path / "out")[0].new_frames < 30
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+
+
+def test_a_replaced_frame_is_not_taken_for_done(simple, tmp_path):
+    frames = write_frames(tmp_path / "clip", map(noise, range(20)), "{}.tif")
+    segment_videos(simple, frames, tmp_path / "out")
+    Image.fromarray(noise(50)).save(frames / "1.tif")
+    assert "of the video as it was" in segment_videos(simple, frames, tmp_path / "out")[0].error
+    assert segment_videos(simple, frames, tmp_path / "out", overwrite=True)[0].new_frames == 20
+
+
+def test_the_results_keep_what_the_sources_say_of_themselves(simple, tmp_path):
+    metadata = {"axes": "TYX", "finterval": 30, "unit": "um"}
+    tifffile.imwrite(tmp_path / "cells.tif", np.zeros((5, 9, 9), np.uint8), imagej=True, metadata=metadata)
+    (tmp_path / "trap").mkdir()
+    for day in (1, 2):
+        (exif := Image.Exif())[306] = f"2024:05:0{day} 06:30:00"
+        Image.fromarray(noise(day)).save(tmp_path / f"trap/{day}.jpg", exif=exif)
+    segment_videos(simple, tmp_path, tmp_path / "out")
+    cells, trap = find_results(tmp_path / "out")
+    assert (cells.manifest.timed, cells.rows[2].seconds) == (True, 60)
+    assert (trap.manifest.timed, trap.manifest.captured) == (False, "2024-05-01T06:30:00")
+    assert [row.captured.day for row in trap.rows] == [1, 2]
 
 
 def test_a_full_disk_ends_the_run_and_loses_nothing(simple, clip, tmp_path, monkeypatch):
     videos, write_files = [clip, shutil.copy(clip, tmp_path / "next.mp4")], writer.write_files
     segment_videos(simple, videos, tmp_path / "whole")
 
-    def full_once(folder, frame):
-        if frame.row.index == 30:
+    def full_once(folder, row, files):
+        if row.index == 30:
             raise OSError(errno.ENOSPC, "No space left on device")
-        write_files(folder, frame)
+        write_files(folder, row, files)
 
     with monkeypatch.context() as patch:
         patch.setattr(writer, "write_files", full_once)

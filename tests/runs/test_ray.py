@@ -6,7 +6,7 @@ import signal
 import socket
 
 import pytest
-from support import CARPHONE, contents, pictures, write_video
+from support import CARPHONE, contents, pictures, write_frames, write_video
 
 from fewvos import FewvosError, segment_videos
 from fewvos.runs.cluster import connect, on_this_machine_only
@@ -40,7 +40,10 @@ def test_pieces_from_two_nodes_equal_one_process_though_a_worker_is_killed(clust
 
     short = write_video(tmp_path / "short.mp4", pictures()[:40])
     (tmp_path / "cut.mp4").write_bytes(short.read_bytes()[: short.stat().st_size * 3 // 4])
-    videos = [shutil.copy(CARPHONE, tmp_path), tmp_path / "cut.mp4", short]
+    frames = write_frames(tmp_path / "frames", pictures()[:35])
+    for index in (31, 32, 34):  # at the ends of pieces
+        (frames / f"frame_{index}.png").write_bytes(b"")
+    videos = [shutil.copy(CARPHONE, tmp_path), tmp_path / "cut.mp4", short, frames]
     killed = []
 
     def kill_a_busy_worker(progress):
@@ -54,7 +57,8 @@ def test_pieces_from_two_nodes_equal_one_process_though_a_worker_is_killed(clust
     spread = segment_videos(rough_person, videos, tmp_path / "ray", workers=workers, on_progress=kill_a_busy_worker)
     alone = segment_videos(rough_person, videos, tmp_path / "one")
     assert killed and len(ray.nodes()) == 2
-    assert [each.status for each in spread] == [each.status for each in alone] == ["done", "failed", "done"]
+    assert [each.status for each in spread] == [each.status for each in alone] == ["done", "failed", "done", "done"]
+    assert list(spread[3].unreadable) == [31, 32, 34]
     assert contents(tmp_path / "ray") == contents(tmp_path / "one")
     assert segment_videos(rough_person, short, tmp_path / "one", workers=workers)[0].status == "skipped"
 

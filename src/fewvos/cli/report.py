@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Self
 import typer
 
 from fewvos.cli.terminal import FAILED, INTERRUPTED, counted, print_error, printable
+from fewvos.formats import summarize
 from fewvos.media.source import ASSUMED_RATE
 from fewvos.results.left_out import LeftOut
 from fewvos.runs import Outcome, Progress, Source
 from fewvos.segmenter import Segmenter
+from fewvos.segmenter.fit_file import is_fit_file
 
 if TYPE_CHECKING:
     from fewvos.cli.bars import Bars
@@ -66,8 +68,8 @@ class Report:
         elif self._is_time_to_log():
             print(f"Learning the examples: {share:.0%}", file=sys.stderr)
 
-    def fitted(self, segmenter: Segmenter) -> None:
-        note_examples(segmenter)
+    def fitted(self, segmenter: Segmenter, examples: Path | None = None) -> None:
+        note_examples(segmenter, examples)
         if self._bars:
             self._bars.begin()
 
@@ -141,11 +143,10 @@ class Report:
             print("The same command carries on from here.")
 
 
-def note_examples(segmenter: Segmenter) -> None:
-    """Say where a fit holds less than it was given."""
-    if labelled := segmenter.fitted.sampled_from:
-        used = len(segmenter.examples.examples)
-        print(f"Note: of {labelled:,} labelled pictures, a varied sample of {used:,} is used.", file=sys.stderr)
+def note_examples(segmenter: Segmenter, examples: Path | None = None) -> None:
+    """Say what was understood of the examples. Of a saved fit that was said when it was made."""
+    if not (examples and is_fit_file(examples)):
+        print(printable(summarize(segmenter.examples)), file=sys.stderr)
     if untaught := [name for name in segmenter.classes if name not in segmenter.fitted.taught]:
         print(f"Note: no example shows {printable(', '.join(untaught))}, so that is never found.", file=sys.stderr)
 

@@ -25,10 +25,8 @@ def segment(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The results folder.")],
     preset: options.Preset = None,
     classes: options.Classes = None,
-    threshold: Annotated[
-        float,
-        typer.Option(min=0, max=1, help="The presence score that counts as found. Higher gives fewer false alarms."),
-    ] = 0.5,
+    mask_values: options.MaskValues = None,
+    threshold: options.Threshold = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace results that came from other examples or settings.")
     ] = False,
@@ -63,6 +61,7 @@ def segment(
     try:
         first, last = options.parse_moment(start, "--start"), options.parse_moment(end, "--end") if end else None
         chosen = options.parse_settings(settings, recipe, online_learning)
+        thresholds = options.parse_threshold(threshold)
         share, shares = _parse_shard(shard)
         check_examples_and_out(examples, out)
         for video in videos:
@@ -89,11 +88,12 @@ def segment(
                 live=live or None,
                 settings=chosen,
                 classes=options.parse_classes(classes),
+                mask_values=mask_values,
                 device=None if ray and device != "cpu" else device,  # the GPUs may all be on other machines
                 precision=precision,
                 on_progress=report.fitting,
             )
-            report.fitted(segmenter)
+            report.fitted(segmenter, examples)
             workers = None
             if ray:
                 from fewvos.runs.cluster import connect
@@ -108,7 +108,7 @@ def segment(
                 start=first,
                 stop=last,
                 every=every,
-                threshold=threshold,
+                threshold=thresholds,
                 workers=workers,
                 on_progress=report.progress,
                 on_outcome=report.outcome,

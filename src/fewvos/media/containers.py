@@ -14,9 +14,13 @@ from av.stream import Disposition
 
 from fewvos.errors import FewvosError
 from fewvos.media.dates import parse_date
+from fewvos.media.paths import is_text
 
 # FFmpeg would render text as a terminal film, and follow playlists to other files.
 _NOT_FOOTAGE = frozenset({"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "imf", "sdp"})
+# An absolute path is never taken for a URL, and with these nothing in the file can name one.
+_FILE_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(av.formats_available - _NOT_FOOTAGE)}
+_NO_TIMESTAMPS = 0x80  # FFmpeg's AVFMT_NOTIMESTAMPS
 _DATE_TAGS = ("com.apple.quicktime.creationdate", "date", "creation_time")
 
 
@@ -36,16 +40,16 @@ def video_stream(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 
 def open_stream(path: Path) -> tuple[InputContainer, av.VideoStream]:
     try:
-        # An absolute path is never taken for a URL, and nothing in the file can name one.
-        container = open_container(str(path.absolute()), container_options={"protocol_whitelist": "file"})
+        container = open_container(str(path.absolute()), container_options=_FILE_OPTIONS)
     except (av.FFmpegError, OSError) as error:
         if is_cut_short(path):
             raise FewvosError(f"{path} is cut short and cannot be opened. Copy it again from its source.") from error
-        raise FewvosError(f"{path} is not a video that can be read ({error.strerror}). Check that it plays.") from error
+        cause = "it is text or a playlist" if isinstance(error, av.ArgumentError) and is_text(path) else error.strerror
+        raise FewvosError(f"{path} is not a video that can be read ({cause}). Check that it plays.") from error
     with ExitStack() as stack:
         stack.enter_context(container)
         streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-        if not streams or container.format.name in _NOT_FOOTAGE:
+        if not streams:
             raise FewvosError(f"{path} is not a video: it has no pictures in it. Give a video or a folder of frames.")
         if streams[0].codec_context is None:
             raise FewvosError(f"{path} has a codec that FFmpeg cannot decode. Convert it to H.264.")
@@ -55,7 +59,7 @@ def open_stream(path: Path) -> tuple[InputContainer, av.VideoStream]:
 
 def stated_rate(container: InputContainer, stream: av.VideoStream) -> Fraction | None:
     """For a raw stream FFmpeg reports 25 frames a second, whatever the codec's own header says."""
-    is_raw = container.format.flags & av.format.Flags.no_timestamps.value or container.format.name.endswith("_pipe")
+    is_raw = container.format.flags & _NO_TIMESTAMPS or container.format.name.endswith("_pipe")
     rate = stream.codec_context.framerate if is_raw else stream.average_rate or stream.guessed_rate
     return None if container.format.name == "image2" else as_fraction(rate)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -30,6 +30,7 @@ _JPEG_QUALITY = 95
 
 # Pillow warns from 89 megapixels, which is under the limit that `check_size` keeps.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", category=UserWarning, module="PIL.TiffImagePlugin")  # about odd EXIF tags
 
 
 def check_size(width: int, height: int, name: object) -> None:
@@ -147,7 +148,7 @@ def read_raw(source: Path | bytes, name: object = None) -> RawImage:
 
 def write_picture(path: Path, picture: Picture, *, tagged: bool = False) -> None:
     """Save as the suffix says. A search for footage passes over a `tagged` JPEG or PNG."""
-    tags = {}
+    tags: dict[str, Any] = {}
     if tagged:
         tags["exif"] = Image.Exif()
         tags["exif"][ExifTags.Base.Software] = EXPORT_TAG

@@ -55,6 +55,11 @@ def read_head(source: Path | bytes) -> bytes:
     return b""
 
 
+def is_text(file: Path) -> bool:
+    head = read_head(file)
+    return b"\0" not in head and not head.startswith(b"YUV4MPEG")
+
+
 def listing(folder: Path, *, hidden: bool = False) -> tuple[list[Path], list[Path]]:
     """A folder's files and its subfolders, in natural order (2 before 10); the hidden ones only if asked for."""
     try:

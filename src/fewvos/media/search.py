@@ -13,6 +13,7 @@ from fewvos.media.paths import (
     IGNORE_MARK,
     is_hidden,
     is_picture,
+    is_text,
     is_video,
     listing,
     read_head,
@@ -131,9 +132,7 @@ def _probe(file: Path, size: int, modified: int) -> str | None:
     """Why a file with an unknown suffix is not footage. The page searches its folder every few seconds."""
     if advice := conversion_advice(file):
         return advice
-    if b"\0" not in (head := read_head(file)) and not head.startswith(b"YUV4MPEG"):  # text, such as annotations
-        return _NOT_FOOTAGE
-    return None if any(readable(open_video, [file])) else _NOT_FOOTAGE
+    return None if not is_text(file) and any(readable(open_video, [file])) else _NOT_FOOTAGE
 
 
 def _is_export(file: Path) -> bool:

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -120,7 +121,8 @@ class Pictures(_Stills):
                 f"{file} is {size[0]}x{size[1]}, but the other frames are {self.width}x{self.height}. "
                 "Make the frames one size, or name the pictures one by one as photographs."
             )
-        return self._frame(index, as_picture(raw, self._scale(raw) if raw.is_deep else None), file.stem)
+        image = as_picture(raw, self._scale(raw) if raw.is_deep else None)
+        return replace(self._frame(index, image, file.stem), captured=capture_time(file))
 
     def _scale(self, raw: RawImage) -> Scale | None:
         """One for all frames of a kind, as in a stack."""

@@ -17,7 +17,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 from PIL import Image
-from tifffile import PHOTOMETRIC
+from tifffile import COMPRESSION, PHOTOMETRIC
 
 from fewvos.errors import FewvosError
 from fewvos.media.contrast import RawImage, Scale, as_picture, common_scale
@@ -27,7 +27,7 @@ from fewvos.records import Picture
 
 _CHANNELS = "CES"  # tifffile's letters for channel, wavelength and sample
 _COLOUR = (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.SEPARATED, PHOTOMETRIC.CIELAB)
-_PILLOW_MODES = {PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.CIELAB: "LAB"}
+_PILLOW_MODES: dict[int, str] = {PHOTOMETRIC.YCBCR: "YCbCr", PHOTOMETRIC.SEPARATED: "CMYK", PHOTOMETRIC.CIELAB: "LAB"}
 # By the Orientation tag: whether to swap the axes, then the direction of rows and of columns.
 _TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
 _SAVE_AGAIN = "Open it in Fiji, and save one position at a time with File > Save As > Tiff."
@@ -161,7 +161,7 @@ class Tiff:
             values = ~values if values.dtype.kind in "iu" else -values
         if not self._is_colour:
             return values[..., : self._channels]
-        is_decoded = photometric == PHOTOMETRIC.YCBCR and "JPEG" in str(self.page.compression.name)
+        is_decoded = photometric == PHOTOMETRIC.YCBCR and "JPEG" in COMPRESSION(self.page.compression).name
         if (mode := _PILLOW_MODES.get(photometric)) and not is_decoded:
             data = (values >> 8 * (values.itemsize - 1)).astype(np.uint8)[..., : Image.getmodebands(mode)].tobytes()
             return np.asarray(Image.frombytes(mode, values.shape[1::-1], data).convert("RGB"))

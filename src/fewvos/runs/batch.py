@@ -11,7 +11,7 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.methods.streaming import check_range
-from fewvos.records import DEFAULT_THRESHOLD
+from fewvos.records import DEFAULT_THRESHOLD, Threshold
 from fewvos.results.folder import BusyError
 from fewvos.results.left_out import LeftOut, has_manifest, record_left_out
 from fewvos.results.presence import check_threshold
@@ -35,7 +35,7 @@ def segment_videos(
     start: FrameOrTime = 0,
     stop: FrameOrTime | None = None,
     every: int = 1,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: Threshold = DEFAULT_THRESHOLD,
     workers: Workers | None = None,
     on_progress: Callable[[Progress], object] = lambda _: None,
     on_outcome: Callable[[Outcome], object] = lambda _: None,
@@ -62,7 +62,7 @@ def segment_videos(
         passed_over: What else the search for the given `Source`s met.
     """
     check_bounds(start, stop, every)
-    check_threshold(threshold)
+    check_threshold(threshold, segmenter.classes)
     given = [videos] if isinstance(videos, str | os.PathLike) else list(videos)
     sources = [each for each in given if isinstance(each, Source)]
     left_out = list(passed_over)

@@ -8,14 +8,14 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.media.video import Video, open_video
-from fewvos.records import ExampleSet
+from fewvos.records import ExampleSet, Threshold
 from fewvos.results.rows import StoredFrame, pack
 from fewvos.runs.cluster import Cluster
 from fewvos.runs.video_run import VideoRun
@@ -30,16 +30,18 @@ PIECE_FRAMES = 256  # at least. A piece pays for a seek and its margins; a lost 
 class _Piece:
     path: Path
     identity: str
+    checksum: str
     start: int
     stop: int | None
     every: int
-    threshold: float
+    threshold: Threshold
 
 
 @dataclass(frozen=True)
 class _PieceResult:
     frames: list[StoredFrame]
     fault: str | None  # what ended the piece early
+    unreadable: dict[int, str] = field(default_factory=dict)
 
 
 class RayWorkers:
@@ -75,7 +77,7 @@ class RayWorkers:
         )
         with closing(results):
             for run, group in groupby(results, lambda _: owners.popleft()):
-                yield run, _in_order(result for _, result in group)
+                yield run, _in_order(run.video, (result for _, result in group))
 
     def _pieces(self, run: VideoRun) -> Iterator[_Piece]:
         """The last piece runs to the video's true end, whatever its header says."""
@@ -83,11 +85,14 @@ class RayWorkers:
         cuts = range(run.start - run.start % length + length, run.expected_end or 0, length)
         for start, stop in pairwise([run.start, *cuts, run.stop]):
             assert start is not None
-            yield _Piece(run.source.path, run.video.identity, start, stop, settings.every, settings.threshold)
+            yield _Piece(
+                run.source.path, run.video.identity, run.video.checksum, start, stop, settings.every, settings.threshold
+            )
 
 
-def _in_order(pieces: Iterator[_PieceResult]) -> Frames:
+def _in_order(video: Video, pieces: Iterator[_PieceResult]) -> Frames:
     for result in pieces:
+        video.unreadable |= result.unreadable  # as if this process had read the frames
         yield from result.frames
         if result.fault:
             raise FewvosError(result.fault)
@@ -101,16 +106,18 @@ def _runtime_name(precision: str | None, device: str) -> str:
 
 def _segment_piece(piece: _Piece, fitted: Fit, runtime: str) -> _PieceResult:
     segmenter, frames = _segmenter(fitted, runtime), []
+    unreadable: dict[int, str] = {}
     try:
         if piece.stop is None or piece.start < piece.stop:
-            video = _video(piece.path, piece.identity)
+            video = _video(piece.path, piece.identity, piece.checksum)
+            video.unreadable = unreadable
             for prediction in segmenter.segment(
-                video, start=piece.start, stop=piece.stop, every=piece.every, threshold=piece.threshold
+                video, start=piece.start, stop=piece.stop, every=piece.every, threshold=piece.threshold, track=False
             ):
                 frames.append(pack(prediction))
     except FewvosError as error:
-        return _PieceResult(frames, str(error))
-    return _PieceResult(frames, None)
+        return _PieceResult(frames, str(error), unreadable)
+    return _PieceResult(frames, None, unreadable)
 
 
 _loaded: dict[str, Segmenter] = {}  # in a worker: the latest fit, by fingerprint
@@ -130,8 +137,8 @@ def _segmenter(fitted: Fit, runtime: str) -> Segmenter:
 
 
 @lru_cache(maxsize=2)
-def _video(path: Path, identity: str) -> Video:
-    """Kept, since finding a long video's key frames takes a pass through the file."""
+def _video(path: Path, identity: str, checksum: str) -> Video:
+    """Kept until it changes, since finding where a long video can be sought takes a pass through the file."""
     if not path.exists():
         raise FewvosError(f"A Ray worker cannot find {path}; mount the videos at the same path on every machine.")
     if (video := open_video(path)).identity != identity:

@@ -7,7 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.media.source import readable
 from fewvos.media.video import Video, open_video
+from fewvos.records import Threshold
 from fewvos.results.manifest import Manifest
 from fewvos.results.rows import StoredFrame
 from fewvos.results.writer import ResultsWriter
@@ -29,7 +31,7 @@ class RunSettings:
     start: FrameOrTime
     stop: FrameOrTime | None
     every: int
-    threshold: float
+    threshold: Threshold
     overwrite: bool
 
 
@@ -42,30 +44,13 @@ class VideoRun:
         start = frame_number(video, settings.start)
         self.stop = None if settings.stop is None else frame_number(video, settings.stop)
         folder = settings.out / source.name
-        relative_source = ""
-        with suppress(ValueError):  # on another drive
-            relative_source = os.path.relpath(source.path, folder)
-        wanted = Manifest(
-            source=source.path,
-            relative_source=relative_source,
-            identity=video.identity,
-            width=video.width,
-            height=video.height,
-            rate=video.rate,
-            classes=settings.fitted.classes,
-            fingerprint=settings.fitted.fingerprint(settings.runtime),
-            method=settings.fitted.choice.method,
-            preset=settings.fitted.choice.preset,
-            runtime=settings.runtime,
-            threshold=float(settings.threshold),
-            start=start,
-            stop=self.stop,
-            every=settings.every,
-        )
+        wanted = _manifest(video, source.path, folder, settings, start, self.stop)
         end = min((end for end in (video.estimated_frames, self.stop) if end is not None), default=None)
         self.expected_end = end
         self._total = None if end is None else len(range(start + -start % settings.every, end, settings.every))
-        self._writer = ResultsWriter(folder, wanted, overwrite=settings.overwrite, lookahead=settings.lookahead)
+        self._writer = ResultsWriter(
+            folder, wanted, overwrite=settings.overwrite, lookahead=settings.lookahead, is_readable=self._is_readable
+        )
         self._earlier_frames, self.was_complete = self._writer.frames, self._writer.complete
         self.start = self._writer.next_index + -self._writer.next_index % settings.every  # the first frame to be made
 
@@ -75,10 +60,14 @@ class VideoRun:
         return Progress(self.source.path, self.source.name, frames, self._total and max(self._total, frames))
 
     def add(self, frame: StoredFrame) -> None:
+        self._note_unreadable(frame.row.index)
         self._writer.add(frame)
 
     def finish(self) -> None:
+        self._note_unreadable(max(self.video.unreadable, default=0) + 1)
         if not self._writer.frames:
+            if self._writer.unreadable:
+                raise FewvosError(f"No frame of {self.source.path} can be read.")
             raise FewvosError(f"{self.source.path} has no frame in that range; check --start, --end and --every.")
         self._writer.finish()
 
@@ -95,10 +84,50 @@ class VideoRun:
             new_frames=writer.frames - self._earlier_frames,
             found=writer.found,
             error=error,
-            unreadable=dict(self.video.unreadable),
+            unreadable=writer.unreadable,
             note=self.video.metadata.note,
             timed=self.video.metadata.timed,
         )
+
+    def _note_unreadable(self, before: int) -> None:
+        """The frames between the last row and `before`. The decoder is further on, and also reads the margins."""
+        every, first = self.settings.every, self._writer.next_index
+        skipped = range(first + -first % every, before if self.stop is None else min(before, self.stop), every)
+        if reasons := {index: self.video.unreadable[index] for index in skipped if index in self.video.unreadable}:
+            self._writer.pass_over(reasons)
+
+    def _is_readable(self, index: int) -> bool:
+        return any(readable(self.video.frame_at, [index]))
+
+
+def _manifest(video: Video, path: Path, folder: Path, settings: RunSettings, start: int, stop: int | None) -> Manifest:
+    fitted, metadata, relative_source = settings.fitted, video.metadata, ""
+    with suppress(ValueError):  # on another drive
+        relative_source = os.path.relpath(path, folder)
+    return Manifest(
+        source=path,
+        relative_source=relative_source,
+        identity=video.identity,
+        checksum=video.checksum,
+        width=video.width,
+        height=video.height,
+        rate=video.rate,
+        timed=metadata.timed,
+        captured=metadata.captured.isoformat() if metadata.captured else None,
+        pixel_size=metadata.pixel_size,
+        pixel_aspect=metadata.pixel_aspect,
+        classes=fitted.classes,
+        examples=fitted.digest,
+        example_signatures=fitted.signatures,
+        fingerprint=fitted.fingerprint(settings.runtime),
+        method=fitted.choice.method,
+        preset=fitted.choice.preset,
+        runtime=settings.runtime,
+        threshold=settings.threshold,
+        start=start,
+        stop=stop,
+        every=settings.every,
+    )
 
 
 def frame_number(video: Video, bound: FrameOrTime) -> int:

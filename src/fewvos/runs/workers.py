@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Protocol
 
-from fewvos.records import Prediction
+from fewvos.results.prediction import Prediction
 from fewvos.results.rows import StoredFrame, pack
 from fewvos.runs.outcomes import Progress
 from fewvos.runs.video_run import VideoRun
@@ -28,7 +28,7 @@ class Workers(Protocol):
     def frames(
         self, runs: Iterator[VideoRun], cancel: threading.Event
     ) -> Generator[tuple[VideoRun, Frames], None, None]:
-        """Each run in turn, with the frames that it lacks, in order."""
+        """Each run in turn, with the frames that it lacks, in order. The writer links their objects."""
 
 
 class ThisProcess:
@@ -45,7 +45,12 @@ class ThisProcess:
         if run.stop is None or run.start < run.stop:
             settings = run.settings
             yield from self._segmenter.segment(
-                run.video, start=run.start, stop=run.stop, every=settings.every, threshold=settings.threshold
+                run.video,
+                start=run.start,
+                stop=run.stop,
+                every=settings.every,
+                threshold=settings.threshold,
+                track=False,
             )
 
 
