@@ -11,7 +11,17 @@ import typer
 from fewvos.cli.terminal import FAILED, INTERRUPTED, describe, print_error
 from fewvos.errors import FewvosError
 
-COMMANDS = ("demo", "segment", "fit", "threshold", "export", "ui", "evaluate", "train")  # each is cli/NAME.py's NAME
+COMMANDS = (
+    "demo",
+    "segment",
+    "watch",
+    "fit",
+    "threshold",
+    "export",
+    "ui",
+    "evaluate",
+    "train",
+)  # each is cli/NAME.py's NAME
 
 
 def run(arguments: Sequence[str]) -> int:
