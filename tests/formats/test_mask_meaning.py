@@ -123,6 +123,17 @@ def test_black_on_white_is_asked_about(tmp_path, mask, file):
     assert iou(only(tmp_path, mask_values="classes")[1].labels == 1, ~DISC) > 0.98
 
 
+def test_one_inverted_mask_among_others_is_named(tmp_path):
+    blank(one_mask(tmp_path, WHITE) / "images/y.jpg")
+    save(tmp_path / "masks/y.png", 255 - WHITE)
+    assert "y.png is white nearly all around" in refusal(read_examples, tmp_path)
+
+
+def test_many_cells_in_colours_are_one_class(tmp_path):
+    classes, example = only(one_mask(tmp_path, PALETTE[cells(24)]))
+    assert (classes, len(np.unique(example.objects))) == (("object",), 25)
+
+
 @pytest.mark.parametrize("mask", [np.full_like(ONES, 255), 255 * np.tri(HEIGHT, WIDTH, 30, np.uint8), 1 - ONES])
 def test_a_class_may_fill_the_frame_or_most_of_it(tmp_path, mask):
     assert (only(one_mask(tmp_path, mask))[1].labels == (mask > 0)).all()
@@ -148,6 +159,11 @@ def test_a_tiff_means_its_stored_values(tmp_path, mask, options):
     one_mask(tmp_path, ONES, file="masks/x.tif")
     tifffile.imwrite(tmp_path / "masks/x.tif", mask, **({} if mask.dtype == bool else options))
     assert (only(tmp_path)[1].labels == ONES).all()
+
+
+def test_minus_one_is_void(tmp_path):
+    mask = np.array([0, 1, -1], np.int32)[TWO]
+    assert (only(one_mask(tmp_path, mask, "background\ndisc", "masks/x.tif"))[1].labels == mask.astype(np.uint8)).all()
 
 
 STRAYS = {

@@ -60,10 +60,6 @@ def frames_for(image: Path, masks: Path, count: int) -> Frames:
 
 def _compressed(mask: MaskPicture) -> Callable[[], MaskPicture]:
     """It is kept in memory, since finding a plane again means walking through the file."""
-    packed, dtype, shape, values = (
-        zlib.compress(mask.codes.tobytes(), 1),
-        mask.codes.dtype,
-        mask.codes.shape,
-        mask.values,
-    )
+    packed, values = zlib.compress(mask.codes.tobytes(), 1), mask.values
+    dtype, shape = mask.codes.dtype.str, mask.codes.shape
     return lambda: MaskPicture(np.frombuffer(zlib.decompress(packed), dtype).reshape(shape), values)

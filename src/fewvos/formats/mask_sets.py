@@ -12,7 +12,7 @@ from fewvos.formats.class_files import Names
 from fewvos.formats.dataset import IGNORED, SURVEYED_FILES, Crop, Dataset, Entry, MaskValues, Shape, shuffled
 from fewvos.formats.documents import grouped
 from fewvos.formats.label_stacks import Frames, Page, frames_for, is_stack, labelled_pages
-from fewvos.formats.mask_meaning import Census, Meaning, plain, take_census
+from fewvos.formats.mask_meaning import Census, Meaning, interpret, plain, take_census
 from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
 from fewvos.formats.notes import Note
 from fewvos.formats.shapes import MAX_OBJECTS
@@ -51,7 +51,7 @@ def mask_dataset(files: Sequence[Pair], names: Names, mask_values: MaskValues | 
         return take_census(pair.mask, partial(decoded, pair))
 
     hints = {pair.holds for pair in pairs if not pair.note}
-    meaning = Meaning(
+    meaning = interpret(
         [census(pair) for pair in shuffled(pairs)[:SURVEYED_FILES] if not pair.note],
         names,
         mask_values,
@@ -71,7 +71,9 @@ def _entries(
 
     def class_of(value: Value) -> str | None:
         return (
-            _saved_class(value, meaning.classes, pair.mask) if pair.note else meaning.name(value, pair.mask, pair.group)
+            _saved_class(value, meaning.classes, pair.mask)
+            if pair.note
+            else meaning.class_of(value, pair.mask, pair.group)
         )
 
     def draw(values: Sequence[Value], height: int, width: int) -> Crop:
