@@ -1,14 +1,15 @@
 """`fewvos fit`."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fewvos.cli import options
+from fewvos.cli.sheets import check_sheet_path, save_sheet
 from fewvos.cli.terminal import counted, printable
-from fewvos.errors import FewvosError
 
 
 def fit(
@@ -16,10 +17,11 @@ def fit(
     out: Annotated[Path, typer.Option(metavar="FILE.fewvos", help="The file to write. It then serves as EXAMPLES.")],
     preset: options.Preset = None,
     classes: options.Classes = None,
+    mask_values: options.MaskValues = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the examples as they were understood (.jpg or .png).")
     ] = None,
-    check: Annotated[bool, typer.Option(help="Report how well the other examples predict each one.")] = True,
+    check: Annotated[bool, typer.Option(help="Estimate the accuracy. It takes up to three more fits.")] = True,
     as_json: options.Json = False,
     method: options.Method = None,
     weights: options.Weights = None,
@@ -29,50 +31,58 @@ def fit(
     device: options.Device = None,
     precision: options.Precision = None,
 ) -> None:
-    """Learn the examples once, check them against each other, and save the result."""
+    """Learn the examples once, save the result, and estimate how accurate it will be."""
     chosen = options.parse_settings(settings, recipe, online_learning)
-    if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise FewvosError(f"The sheet cannot be saved as {sheet}; name a file that ends in .jpg or .png.")
+    check_sheet_path(sheet)
 
+    from fewvos.cli.counter import count_bar
     from fewvos.cli.report import note_examples
     from fewvos.segmenter import Segmenter
     from fewvos.segmenter.fit_file import check_fit_path
 
     check_fit_path(out)
-    segmenter = Segmenter.fit(
-        examples,
-        method=method,
-        preset=preset,
-        weights=weights,
-        settings=chosen,
-        classes=options.parse_classes(classes),
-        device=device,
-        precision=precision,
-    )
+    with count_bar("% of the fit") as advance:
+        segmenter = Segmenter.fit(
+            examples,
+            method=method,
+            preset=preset,
+            weights=weights,
+            settings=chosen,
+            classes=options.parse_classes(classes),
+            mask_values=mask_values,
+            device=device,
+            precision=precision,
+            on_progress=lambda share: advance(round(100 * share), 100),
+        )
     segmenter.save(out)
     note_examples(segmenter)
     names = [example.name for example in segmenter.examples.examples]
-    scores: list[float | None] = segmenter.check() if check else [None] * len(names)
+    if not as_json:  # before the estimate, which takes longer and may be interrupted
+        saved = f"Saved {out}: {', '.join(segmenter.classes)}, from {counted(len(names), 'example')}."
+        print(printable(saved), flush=True)
+    accuracy = None
+    if check:
+        with count_bar("% of the accuracy estimate") as advance:
+            accuracy = segmenter.estimate_accuracy(on_progress=lambda share: advance(round(100 * share), 100))
+    scores = accuracy.scores if accuracy else [None] * len(names)
     if sheet:
         from fewvos.export.sheet import contact_sheet
-        from fewvos.files import replacing
-        from fewvos.media.images import write_picture
         from fewvos.segmenter.examples import at_picture_size
 
-        with replacing(sheet) as draft:
-            write_picture(draft, contact_sheet(at_picture_size(segmenter.examples), scores if check else None))
+        save_sheet(sheet, contact_sheet(at_picture_size(segmenter.examples), scores))
     if as_json:
         rows = [{"name": name, "J": score} for name, score in zip(names, scores, strict=True)]
         record = {"version": 1, "out": str(out), "fingerprint": segmenter.fingerprint, "classes": segmenter.classes}
-        print(json.dumps(record | {"examples": rows}))
+        print(json.dumps(record | {"examples": rows, "accuracy": accuracy and accuracy.as_record()}))
         return
     _show_scores(names, scores)
-    print(printable(f"Saved {out}: {', '.join(segmenter.classes)}, from {counted(len(names), 'example')}."))
+    for line in accuracy.describe() if accuracy else ():
+        print(printable(line))
     if sheet:
         print(printable(f"Sheet: {sheet}"))
 
 
-def _show_scores(names: list[str], scores: list[float | None]) -> None:
+def _show_scores(names: list[str], scores: Sequence[float | None]) -> None:
     from fewvos.export.sheet import DOUBTFUL_SCORE
 
     if all(score is None for score in scores):

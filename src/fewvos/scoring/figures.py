@@ -39,6 +39,10 @@ class Figure(NamedTuple):
     interval: tuple[float, float] | None = None
 
 
+def only_class(videos: Iterable[ByClass], name: str) -> list[ByClass]:
+    return [{name: video[name]} for video in videos if name in video]
+
+
 def mean_over_classes(metric: Metric, videos: Iterable[ByClass]) -> float | None:
     """None where the metric has nothing to be taken on."""
     ratios = defaultdict(list)

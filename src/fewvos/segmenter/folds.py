@@ -7,11 +7,9 @@ import numpy as np
 
 from fewvos.media.labels import values_in
 from fewvos.records import VOID, Example
-from fewvos.scoring.signatures import signature, thumbnails
+from fewvos.scoring.signatures import NEAR_DUPLICATE, correlations, signature
 
 Group = list[int]  # the places of examples
-
-NEAR_DUPLICATE = 0.95  # the correlation of two thumbnails from which they count as one scene
 
 
 def shown_labels(example: Example) -> frozenset[int]:
@@ -23,9 +21,7 @@ def related_groups(examples: Sequence[Example]) -> tuple[list[Group], bool]:
 
     An example can be tested only if another group shows its class. Where that fails for most, the ties are loosened.
     """
-    thumbs = thumbnails([signature(example.image) for example in examples])
-    thumbs /= np.linalg.norm(thumbs, axis=1, keepdims=True).clip(1e-6)
-    alike = thumbs @ thumbs.T >= NEAR_DUPLICATE
+    alike = correlations([signature(example.image) for example in examples]) >= NEAR_DUPLICATE
     origins: list[Hashable] = [each.video or each.group or place for place, each in enumerate(examples)]
     same_origin = np.array([[one == other for one in origins] for other in origins])
     shown = [shown_labels(example) for example in examples]

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from fewvos.methods.protocol import OnProgress, ignore_progress
 from fewvos.records import Example, ExampleSet, Labels, Picture
-from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, figure, mean_over_classes
+from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, figure, mean_over_classes, only_class
 from fewvos.scoring.scorer import class_masks, in_video, score_frame, total
 from fewvos.segmenter.examples import at_picture_size, taught_classes
 from fewvos.segmenter.folds import related_groups, shown_labels, split_into_folds
@@ -32,6 +32,11 @@ class Accuracy:
     forecast: Mapping[int, float] = field(default_factory=dict)  # the likely J by the number of examples
     groups: int = 0  # of related examples, which were left out whole
     independent: bool = True  # false if related examples had to be tested against each other
+
+    def as_record(self) -> dict[str, Any]:
+        """For JSON."""
+        figures = {"J": self.j, "interval": self.interval, "classes": self.by_class, "forecast": self.forecast}
+        return figures | {"groups": self.groups, "independent": self.independent}
 
     def describe(self) -> list[str]:
         """The estimate and its caveats, in sentences."""
@@ -72,7 +77,7 @@ def estimate_accuracy(examples: ExampleSet, refit: Refit, on_progress: OnProgres
     tested = [total(in_video([held_out[place] for place in group if scores[place] is not None])) for group in groups]
     if not (estimate := figure(METRICS["J"], tested, tested, unseen_error=UNSEEN_ERROR)):
         return Accuracy(scores)
-    by_class = {name: _mean_j(tested, name) for name in examples.classes}
+    by_class = {name: mean_over_classes(METRICS["J"], only_class(tested, name)) for name in examples.classes}
     ceiling = mean_over_classes(METRICS["J"], fitted) or 0.0
     return Accuracy(
         scores,
@@ -108,21 +113,9 @@ def _example_score(by_class: ByClass, example: Example) -> float | None:
     return float(not any(sums.predicted_area for sums in by_class.values()))
 
 
-def _mean_j(groups: Sequence[ByClass], name: str) -> float | None:
-    return mean_over_classes(METRICS["J"], ({name: group[name]} for group in groups if name in group))
-
-
 def _part_of(on_progress: OnProgress, number: int, count: int) -> OnProgress:
     return lambda share: on_progress((number + share) / count)
 
 
 def _points(j: float) -> str:
     return f"{100 * j:.0f}"
-
-
-def held_out_scores(examples: ExampleSet, fit: Callable[[ExampleSet], Callable]) -> list[float | None]:
-    def refit(rest: ExampleSet, on_progress: OnProgress) -> Predict:
-        segment = fit(rest)
-        return lambda picture: next(segment([picture])).labels
-
-    return estimate_accuracy(examples, refit).scores

@@ -1,0 +1,177 @@
+"""One video's results against its labelled frames."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewvos.errors import FewvosError
+from fewvos.formats.decoding import Masks
+from fewvos.formats.truth import TruthFrame
+from fewvos.media.video import Video
+from fewvos.records import VOID, Labels, Picture
+from fewvos.results.parts import connected_objects, numbered
+from fewvos.results.reader import VideoResults
+from fewvos.results.rows import Row
+from fewvos.scoring.objects import Matching, match_objects, object_sums
+from fewvos.scoring.pairing import find_rows, last_number
+from fewvos.scoring.scorer import Sums, class_masks, in_video, score_frame
+from fewvos.scoring.signatures import NEAR_DUPLICATE, correlations, find_copies, signature
+
+EXAMPLE, NO_RESULT = "used as examples", "without results"  # why frames are left out
+
+_PICTURE_SAMPLE = 5  # frames whose pictures are checked against the video
+
+
+@dataclass(frozen=True)
+class ScoredFrame:
+    row: Row
+    truth: TruthFrame
+    sums: Mapping[str, Sums]
+    j: float  # the mean over the classes that either mask shows
+
+
+class Comparison:
+    """Scores one video, and gathers what it had to leave out or assume."""
+
+    def __init__(self, results: VideoResults, renumbering: Labels, judged: Sequence[str]) -> None:
+        """`renumbering` [256] takes the truth's labels to the results'. Only the `judged` classes are scored."""
+        self.results, self._renumbering = results, renumbering
+        self._labels = {name: label for label, name in enumerate(results.manifest.classes, 1) if name in judged}
+        self.frames: list[ScoredFrame] = []  # in the video's order
+        self.left_out: dict[str, list[str]] = defaultdict(list)  # the frames' names, by reason
+        self.notes: list[str] = []
+        self._source: Video | None = None
+        with suppress(FewvosError):  # masks can be scored without their video
+            self._source = results.open_source()
+
+    def score(self, frames: Sequence[TruthFrame], on_frame: Callable[[], None]) -> None:
+        kept: list[tuple[Row, TruthFrame, dict[str, Sums], dict[str, Matching]]] = []
+        continuity = _Continuity()
+        for row, frame in self._without_examples(self._paired(frames)):
+            try:
+                masks = frame.read()
+                kept.append((row, frame, *self._compare(row, masks)))
+                continuity.add(masks)
+            except FewvosError as error:
+                self.left_out[str(error)].append(frame.name)
+            on_frame()
+        counted = in_video([sums for _, _, sums, _ in kept])
+        for name in self._labels:
+            matchings = {place: by_class[name] for place, (*_, by_class) in enumerate(kept) if name in by_class}
+            objects = object_sums(list(matchings.values()), tracked=continuity.has_tracks)
+            for place, sums in zip(matchings, objects, strict=True):
+                counted[place][name] += sums
+        for (row, frame, sums, _), by_class in zip(kept, counted, strict=True):
+            self.frames.append(ScoredFrame(row, frame, by_class, fmean([s.j for s in sums.values() if s.union] or [1])))
+
+    def picture(self, row: Row, frame: TruthFrame) -> Picture | None:
+        """The video's frame or, if that is gone, the truth's own picture."""
+        with suppress(FewvosError):
+            if self._source:
+                return self._source.frame_at(row.index).image
+        return frame.picture()
+
+    def true_labels(self, masks: Masks) -> Labels:
+        return self._renumbering[masks.labels]
+
+    def _compare(self, row: Row, masks: Masks) -> tuple[dict[str, Sums], dict[str, Matching]]:
+        labels, truth = self.results.labels(row), self.true_labels(masks)
+        if truth.shape != labels.shape:
+            theirs, ours = (f"{each.shape[1]}x{each.shape[0]}" for each in (truth, labels))
+            raise FewvosError(f"labelled at {theirs}, but segmented at {ours}")
+        numbers: NDArray[np.integer] | None = masks.objects
+        if numbers is None:
+            numbers = numbered(connected_objects(truth, [1.0] * len(self.results.manifest.classes)), truth.shape)
+            if numbers.any():
+                self._note("The truth has no objects, so its connected parts are counted: touching objects are one.")
+        objects, sums, matchings = self.results.objects(row), {}, {}
+        for name, label in self._labels.items():
+            if masks.speaks_for is None or label in self._renumbering[list(masks.speaks_for)]:
+                predicted, true = class_masks(labels, truth, label)
+                sums[name] = score_frame(predicted, true, alone=len(self._labels) == 1)
+                void = (truth == VOID) | (true & (numbers == 0))  # a crowd that was not told apart
+                matchings[name] = match_objects((o for o in objects if o.label == label), numbers * true, void)
+        return sums, matchings
+
+    def _paired(self, frames: Sequence[TruthFrame]) -> list[tuple[Row, TruthFrame]]:
+        """FFmpeg and some tools number frames from 1. Pictures show that; without them, only the last number does."""
+        rows, manifest = list(self.results.iter_rows()), self.results.manifest
+        readings = [find_rows(frames, rows, first=first) for first in (0, 1)]
+        agreements = [self._agreement(reading, frames) for reading in readings]
+        if any(agreement is not None for agreement in agreements):
+            zero, one = (agreement or 0 for agreement in agreements)
+            if max(zero, one) < NEAR_DUPLICATE:
+                self.left_out[f"whose pictures are not those frames of {self.results.name}"] += [f.name for f in frames]
+                return []
+            from_one = one > zero
+        else:
+            numbers = [last_number(frame.stem) or 0 for frame in frames]
+            whole = manifest.complete and manifest.stop is None and manifest.every == 1 and bool(rows)
+            from_one = whole and min(numbers) > 0 and max(numbers) - 1 == last_number(rows[-1].stem)
+        if from_one and readings[0] != readings[1]:
+            self._note("The truth numbers its frames from 1, so its frame 1 is scored as frame 0.")
+        pairs: dict[int, tuple[Row, TruthFrame]] = {}
+        for row, frame in zip(readings[from_one], frames, strict=True):
+            if row is None:
+                self.left_out[NO_RESULT].append(frame.name)
+            elif (other := pairs.setdefault(row.index, (row, frame))[1]) is not frame:
+                raise FewvosError(
+                    f"{other.name} and {frame.name} are both labels for frame {row.index} of {self.results.name}. "
+                    "Put each video's labels in a folder with its name."
+                )
+        return [pairs[index] for index in sorted(pairs)]
+
+    def _agreement(self, rows: Sequence[Row | None], frames: Sequence[TruthFrame]) -> float | None:
+        """How like the video's frames some of the truth's pictures are, or None without both."""
+        pairs = [(row, frame) for row, frame in zip(rows, frames, strict=True) if row and self._source]
+        values = [
+            correlations([signature(theirs), signature(ours)])[0, 1]
+            for row, frame in pairs[:: len(pairs) // _PICTURE_SAMPLE + 1]
+            if (theirs := frame.picture()) is not None and (ours := self.picture(row, frame)) is not None
+        ]
+        return fmean(values) if values else None
+
+    def _without_examples(self, pairs: Sequence[tuple[Row, TruthFrame]]) -> list[tuple[Row, TruthFrame]]:
+        examples = self.results.manifest.example_signatures
+        pictures = ((row.index, self.picture(row, frame)) for row, frame in (pairs if examples else ()))
+        signatures = {index: signature(picture) for index, picture in pictures if picture is not None}
+        if len(signatures) < len(pairs):
+            cause = "its video cannot be read" if examples else "its results do not record their examples"
+            self._note(f"Where {cause}, a labelled frame that was also an example cannot be left out.")
+        indices = list(signatures)
+        taught = {indices[place] for place in find_copies(examples, list(signatures.values()))}
+        taught |= {row.index for row, _ in pairs if row.corrected}
+        if taught:
+            self.left_out[EXAMPLE] += [frame.name for row, frame in pairs if row.index in taught]
+        return [(row, frame) for row, frame in pairs if row.index not in taught]
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+class _Continuity:
+    """Whether the truth's object numbers are tracks. Maps that number each picture afresh look the same on disk."""
+
+    def __init__(self) -> None:
+        self._previous: NDArray[np.integer] | None = None
+        self._stated, self._shared, self._kept = True, 0, 0
+
+    def add(self, masks: Masks) -> None:
+        numbers, previous = masks.objects, self._previous
+        self._stated &= masks.tracked or not masks.labels.any()
+        if numbers is not None and previous is not None and numbers.shape == previous.shape:
+            shared = (numbers > 0) & (previous > 0)
+            self._shared += int(np.count_nonzero(shared))
+            self._kept += int(np.count_nonzero(shared & (numbers == previous)))
+        self._previous = numbers
+
+    @property
+    def has_tracks(self) -> bool:
+        """Most pixels that lie on an object in two frames in a row must keep their number."""
+        return self._stated and 2 * self._kept > self._shared
