@@ -141,7 +141,7 @@ def frame_embedding(backbone: "Dinov2", picture: Picture, labels: Labels) -> Vec
     """[2C]: the mean direction of all the patches' features, and that of the marked patches'."""
     from fewvos.backbones.resizing import grid_for
 
-    rows, columns = grid_for(*labels.shape, _PATCHES)
+    rows, columns = grid_for(picture.shape[0], picture.shape[1], _PATCHES)
     features = _unit(backbone.tokens(picture, (rows, columns)).flatten(0, 1).cpu().numpy())  # [patches, C]
     marked = cv2.resize((labels > 0).astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA).ravel()
     return _unit(np.stack([features.sum(0), (marked + _BACKGROUND_WEIGHT) @ features])).ravel()

@@ -1,7 +1,7 @@
 """One video's results against its labelled frames."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
@@ -27,11 +27,11 @@ EXAMPLE, NO_RESULT = "used as examples", "without results"  # why frames are lef
 _PICTURE_SAMPLE = 5  # frames whose pictures are checked against the video
 
 
-@dataclass(frozen=True)
+@dataclass
 class ScoredFrame:
     row: Row
     truth: TruthFrame
-    sums: Mapping[str, Sums]
+    sums: dict[str, Sums]
     j: float  # the mean over the classes that either mask shows
 
 
@@ -50,24 +50,26 @@ class Comparison:
             self._source = results.open_source()
 
     def score(self, frames: Sequence[TruthFrame], on_frame: Callable[[], None]) -> None:
-        kept: list[tuple[Row, TruthFrame, dict[str, Sums], dict[str, Matching]]] = []
+        matchings: list[dict[str, Matching]] = []
         continuity = _Continuity()
         for row, frame in self._without_examples(self._paired(frames)):
             try:
                 masks = frame.read()
-                kept.append((row, frame, *self._compare(row, masks)))
-                continuity.add(masks)
+                sums, matching = self._compare(row, masks)
             except FewvosError as error:
                 self.left_out[str(error)].append(frame.name)
+            else:
+                continuity.add(masks)
+                matchings.append(matching)
+                self.frames.append(ScoredFrame(row, frame, sums, fmean([s.j for s in sums.values() if s.union] or [1])))
             on_frame()
-        counted = in_video([sums for _, _, sums, _ in kept])
+        for scored, counted in zip(self.frames, in_video([each.sums for each in self.frames]), strict=True):
+            scored.sums = counted
         for name in self._labels:
-            matchings = {place: by_class[name] for place, (*_, by_class) in enumerate(kept) if name in by_class}
-            objects = object_sums(list(matchings.values()), tracked=continuity.has_tracks)
-            for place, sums in zip(matchings, objects, strict=True):
-                counted[place][name] += sums
-        for (row, frame, sums, _), by_class in zip(kept, counted, strict=True):
-            self.frames.append(ScoredFrame(row, frame, by_class, fmean([s.j for s in sums.values() if s.union] or [1])))
+            places = [place for place, by_class in enumerate(matchings) if name in by_class]
+            objects = object_sums([matchings[place][name] for place in places], tracked=continuity.has_tracks)
+            for place, added in zip(places, objects, strict=True):
+                self.frames[place].sums[name] += added
 
     def picture(self, row: Row, frame: TruthFrame) -> Picture | None:
         """The video's frame or, if that is gone, the truth's own picture."""
