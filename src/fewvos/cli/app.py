@@ -18,6 +18,8 @@ COMMANDS = (
     "fit",
     "threshold",
     "export",
+    "score",
+    "suggest",
     "ui",
     "evaluate",
     "train",

@@ -55,7 +55,7 @@ def fit(
             on_progress=lambda share: advance(round(100 * share), 100),
         )
     segmenter.save(out)
-    note_examples(segmenter)
+    note_examples(segmenter, examples)
     names = [example.name for example in segmenter.examples.examples]
     if not as_json:  # before the estimate, which takes longer and may be interrupted
         saved = f"Saved {out}: {', '.join(segmenter.classes)}, from {counted(len(names), 'example')}."
