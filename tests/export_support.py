@@ -2,10 +2,13 @@
 
 import csv
 import json
+import shutil
+from datetime import datetime, timedelta
 from fractions import Fraction
 
 import numpy as np
-from formats_support import HEIGHT, WIDTH, disc, encode, moving
+from formats_support import HEIGHT, WIDTH, disc, encode, moving, save
+from PIL import ExifTags, Image
 
 from fewvos.export import FORMATS, export
 from fewvos.media.video import open_video
@@ -16,6 +19,7 @@ from fewvos.results.rows import pack
 from fewvos.results.writer import ResultsWriter
 
 DISC, NOTHING = disc(), np.zeros((HEIGHT, WIDTH), bool)
+DAWN = datetime(2026, 5, 1, 5, 30)
 DATA_SETS = [name for name, kind in FORMATS.items() if kind.shapes]
 
 
@@ -66,11 +70,33 @@ def write_results(folder, frames, classes=("dog",), *, source=None, scores=None,
     return folder
 
 
+def as_version_1(folder):
+    """Strip results of all that the first format lacked."""
+
+    def up_to(last, record):
+        return {key: record[key] for key in list(record)[: list(record).index(last) + 1]}
+
+    manifest, rows = folder / "manifest.json", folder / "frames.jsonl"
+    manifest.write_text(json.dumps(up_to("error", json.loads(manifest.read_text())) | {"version": 1}))
+    lines = [json.dumps(up_to("withheld", json.loads(line))) for line in rows.read_text().splitlines()]
+    rows.write_text("\n".join(lines) + "\n")
+    shutil.rmtree(folder / "objects", ignore_errors=True)
+    return folder
+
+
 def filmed(root, name, frames, **options):
     """Results in root/results, of a video in root/videos that differs from those with names of other lengths."""
     pictures = moving(len(frames), HEIGHT, WIDTH)
     video = encode(root / "videos" / f"{name}.mp4", pictures, options={"crf": str(10 + len(name))})
     return write_results(root / "results" / name, frames, source=video, **options)
+
+
+def photograph(path, seconds, picture=None):
+    """Taken so long after `DAWN`."""
+    exif = Image.Exif()
+    taken = (DAWN + timedelta(seconds=seconds)).strftime("%Y:%m:%d %H:%M:%S")
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+    return save(path, next(moving(1, HEIGHT, WIDTH)) if picture is None else picture, exif=exif)
 
 
 def coco_of(results, out, **options):

@@ -11,11 +11,14 @@ from export_support import (
     DATA_SETS,
     DISC,
     NOTHING,
+    as_version_1,
     coco_of,
+    columns,
     filmed,
+    table_of,
     write_results,
 )
-from formats_support import HEIGHT, WIDTH, encode, moving, put, refusal
+from formats_support import HEIGHT, WIDTH, disc, encode, moving, put, refusal, save
 from support import contents
 
 from fewvos.cli.app import run
@@ -23,6 +26,7 @@ from fewvos.cli.export import export as command
 from fewvos.export import FORMATS, export
 from fewvos.media.search import search_videos
 from fewvos.results.corrections import Drawing, amend_frame
+from fewvos.results.left_out import LeftOut, record_left_out
 from fewvos.results.reader import read_results
 from fewvos.results.threshold import set_threshold
 
@@ -124,6 +128,36 @@ def test_a_bad_video_is_named_and_the_rest_exported(tmp_path, capsys, caplog, na
     printed = capsys.readouterr()
     assert all(video in caplog.text for video in ("no-rows", "garbled", "truncated"))
     assert ("2 frames of 2 videos" if FORMATS[name].lists_every_input else "1 frame of 1 video") in printed.out
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_results_of_version_1_give_the_same_export(tmp_path, name):
+    results = filmed(tmp_path, "clip", [DISC, NOTHING, DISC + 2 * disc(65, 15, 8)], classes=("dog", "cat"))
+    for version in ("new", "old"):
+        (tmp_path / version).mkdir()
+        export(as_version_1(results) if version == "old" else results, format=name, out=tmp_path / version)
+    assert contents(tmp_path / "old") == contents(tmp_path / "new")
+
+
+def test_a_mask_of_another_size_is_left_out(tmp_path):
+    results = as_version_1(filmed(tmp_path, "clip", [DISC] * 2))
+    save(results / "masks/00001.png", np.uint8(DISC[:40]))
+    assert "not the size of its video" in export(results, format="overlay", out=tmp_path / "look.mp4").problems[0]
+
+
+def test_files_without_results_are_listed_or_named(tmp_path):
+    results = filmed(tmp_path, "clip", [DISC]).parent
+    broken = LeftOut(tmp_path / "=a.mp4", "=a", "failed", "It is no video.")
+    record_left_out(results, [broken, LeftOut(tmp_path / "notes.txt", "notes.txt", "passed over", "not footage")])
+    rows = table_of(results, tmp_path / "clips.csv")
+    assert columns(rows, "video", "status", "note") == [
+        ("clip", "done", ""),
+        ("'=a", "failed", "It is no video."),
+        ("notes.txt", "passed over", "not footage"),
+    ]
+    assert export(results, format="coco", out=tmp_path / "set").notes == (
+        "=a has no results (failed): It is no video.",
+    )
 
 
 def test_a_video_that_was_renamed_or_deleted_does_not_stop_the_others(tmp_path):

@@ -1,30 +1,20 @@
 """Events, their table and their page."""
 
-from datetime import datetime, timedelta
 from fractions import Fraction
 
 import pytest
-from export_support import DISC, NOTHING, columns, filmed, read_table, write_results
-from formats_support import HEIGHT, WIDTH, disc, moving, save
-from PIL import ExifTags, Image
+from export_support import DAWN, DISC, NOTHING, as_version_1, columns, filmed, photograph, read_table, write_results
+from formats_support import WIDTH, disc
 from playwright.sync_api import sync_playwright
 from ui_support import CHROMIUM, launch
 
 from fewvos.export import export
 
-DAWN = datetime(2026, 5, 1, 5, 30)
 TWO = disc(15, 20, 8) | disc(50, 20, 8)
 
 
 def events_of(results, out, **options):
     return read_table(export(results, format="report", out=out, **options).path / "report.csv")
-
-
-def photograph(path, seconds):
-    exif = Image.Exif()
-    taken = (DAWN + timedelta(seconds=seconds)).strftime("%Y:%m:%d %H:%M:%S")
-    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
-    return save(path, next(moving(1, HEIGHT, WIDTH)), exif=exif)
 
 
 def test_visits_in_a_video(tmp_path):
@@ -39,14 +29,17 @@ def test_visits_in_a_video(tmp_path):
     assert len(events_of(results, tmp_path / "longer", pictures=False, gap="10s")) == 2
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("as_folder", [True, False])
-def test_photographs_form_bursts_by_their_times(tmp_path, as_folder):
+def test_photographs_form_bursts_by_their_times(tmp_path, as_folder, version):
     shots = {0: NOTHING, 1: DISC, 3: TWO, 7200: NOTHING, 7201: NOTHING, 3 * 86_400: DISC}
     files = [photograph(tmp_path / f"card/P{number}.JPG", seconds) for number, seconds in enumerate(shots)]
     if as_folder:
         write_results(tmp_path / "results/card", list(shots.values()), source=tmp_path / "card")
     for file, mask in () if as_folder else zip(files, shots.values(), strict=True):
         write_results(tmp_path / "results" / file.stem, [mask], source=file)
+    for manifest in tmp_path.rglob("manifest.json") if version == 1 else ():
+        as_version_1(manifest.parent)
     rows = events_of(tmp_path / "results", tmp_path / "report")
     assert columns(rows, "status", "file", "captured", "duration_seconds", "frames", "individuals") == [
         ("event", str(files[1]), "2026-05-01 05:30:01", "2.0", "2", "2"),

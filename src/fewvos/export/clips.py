@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from fewvos.errors import FewvosError
 from fewvos.export.names import UniqueNames, file_stem, slug
 from fewvos.export.selection import Selection
+from fewvos.export.sources import dated_rows
 from fewvos.export.units import Units
 from fewvos.media.images import write_picture
 from fewvos.records import Picture, TrackedObject
@@ -64,7 +65,7 @@ class Clip:
 
     @property
     def lacks_times(self) -> bool:
-        return self.selection.last_index > 0 and not (self.units.is_timed or self.selection.has_capture_times)
+        return self.selection.last_index > 0 and not (self.units.is_timed or self.selection.first_captured)
 
     @property
     def status(self) -> str:
@@ -86,7 +87,7 @@ class Clip:
         return f"Frame {first} {f'and {more} more are' if more else 'is'} left out: {bad_frames[first]}"
 
     def rows(self) -> Iterator[Row]:
-        for row in self.results.iter_rows():
+        for row in dated_rows(self.results):
             if row.index in self.selection.frames:
                 yield row
                 self.on_frame()

@@ -164,7 +164,7 @@ def _clips(
             selection=each,
             slug=slugs.take(slug(each.results.name)),
             split="val" if each.results.manifest.identity in validated else "train",
-            units=Units(each.results.manifest, options.pixel_size, options.interval),
+            units=Units(each.results.manifest, each.first_captured, options.pixel_size, options.interval),
             classes=classes,
             min_object_score=0 if options.takes_whole_frames else options.min_score or 0,
             on_frame=on_frame,

@@ -4,8 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from fewvos.errors import FewvosError
+from fewvos.export.sources import dated_rows
 from fewvos.results.reader import VideoResults
 
 
@@ -22,7 +24,7 @@ class Selection:
     classes: set[str] = field(default_factory=set)  # that they show
     last_index: int = 0  # of all its rows
     has_stems: bool = False  # whether its frames are files with names of their own
-    has_capture_times: bool = False  # whether they are photographs that say when they were taken
+    first_captured: datetime | None = None  # where they are photographs that say when they were taken
 
 
 def select_frames(
@@ -31,10 +33,10 @@ def select_frames(
     """Each n-th frame, if it shows something and all its classes reach `min_score`; with `corrected`, those too."""
     manifest, thresholds = results.manifest, results.manifest.thresholds
     selection = Selection(results, manifest.every * every, min_score is not None, has_stems=results.source.is_dir())
-    for row in results.iter_rows():
+    for row in dated_rows(results):
         selection.last_index = row.index
         selection.has_stems |= row.stem != f"{row.index:05d}"
-        selection.has_capture_times |= row.captured is not None
+        selection.first_captured = selection.first_captured or row.captured
         if among is not None and row.index not in among:
             continue
         found = [name for name, area in row.area.items() if area]

@@ -43,6 +43,7 @@ class Units:
     """One video's scale and clock."""
 
     manifest: Manifest
+    first_captured: datetime | None  # of its frames, for where the manifest has no time
     given_pixel_size: tuple[float, str] | None = None
     given_interval: float | None = None
 
@@ -87,7 +88,8 @@ class Units:
 
     @cached_property
     def _began(self) -> datetime | None:
-        return _wall_clock(datetime.fromisoformat(self.manifest.captured)) if self.manifest.captured else None
+        began = datetime.fromisoformat(self.manifest.captured) if self.manifest.captured else self.first_captured
+        return _wall_clock(began) if began else None
 
 
 def _wall_clock(time: datetime) -> datetime:

@@ -61,7 +61,7 @@ def find_events(clips: Sequence[Clip], gap: float | None) -> Iterator[Event]:
     for clip in clips:
         shots = (Shot(clip, row, clip.units.seconds(row), tallies) for row, tallies in clip.tallies())
         source = clip.results.source
-        if clip.units.is_timed or not clip.selection.has_capture_times:
+        if clip.units.is_timed or not clip.selection.first_captured:
             yield from _events(shots, VIDEO_GAP if gap is None else gap)
             continue
         folder = source.parent if is_picture(source) else source

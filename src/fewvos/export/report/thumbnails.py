@@ -18,7 +18,7 @@ _WIDEST, _NARROWEST = 360, 160  # pixels
 _WIDEST_UP_TO = 1000  # events; with more, the thumbnails shrink so that the page grows slowly
 _ASPECT = 4 / 3
 _CONTEXT = 1.8  # how many times the objects' extent is shown
-_QUALITY = 60
+_QUALITY = 50
 
 
 def thumbnails(events: Sequence[Event], class_count: int) -> Iterator[tuple[int, bytes]]:
@@ -48,7 +48,7 @@ def _thumbnail(event: Event, video: Video, width: int, class_count: int) -> byte
     small, moved = scaled_down(picture, objects, scale, window)
     draw_objects(small, moved, class_count, tint=False)
     file = io.BytesIO()
-    Image.fromarray(small).save(file, "WEBP", quality=_QUALITY, method=0)
+    Image.fromarray(small).save(file, "WEBP", quality=_QUALITY, method=2)
     return file.getvalue()
 
 

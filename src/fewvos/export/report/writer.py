@@ -5,17 +5,16 @@ import json
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
 from fewvos.export.clips import Clip
 from fewvos.export.report.events import Event, Shot, find_events
 from fewvos.export.report.thumbnails import thumbnails
+from fewvos.export.sources import picture_files
 from fewvos.export.spreadsheet import as_text, as_time, write_csv
 from fewvos.export.target import Target
 from fewvos.media.drawing import class_colour
-from fewvos.media.paths import is_picture
 
 
 class _Line(NamedTuple):
@@ -43,11 +42,11 @@ COLUMNS = tuple(name.removesuffix("_name") for name in _Line._fields)
 
 def write(target: Target, clips: Sequence[Clip]) -> None:
     events = sorted(find_events(clips, target.gap), key=lambda event: as_time(event.first.captured) or "unknown")
-    picture_files = cache(_picture_files)
+    files_of = cache(picture_files)
 
     def file_of(shot: Shot) -> str:
         source = shot.clip.results.source
-        return str(picture_files(source).get(shot.row.stem, source))
+        return str(files_of(source).get(shot.row.stem, source))
 
     lines = [_line(event, file_of(event.first), file_of(event.best)) for event in events]
     lines += _shortfalls(target, clips)
@@ -58,10 +57,6 @@ def write(target: Target, clips: Sequence[Clip]) -> None:
         # The pictures come last, so that the table shows before they are parsed.
         for place, picture in thumbnails(events, len(target.classes)) if target.pictures else ():
             file.write(f'<script type="text/plain" id="t{place}">{base64.b64encode(picture).decode()}</script>\n')
-
-
-def _picture_files(source: Path) -> dict[str, Path]:
-    return {file.stem: file for file in source.iterdir() if is_picture(file)} if source.is_dir() else {}
 
 
 def _line(event: Event, file: str, best_file: str) -> _Line:
