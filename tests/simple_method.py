@@ -4,11 +4,14 @@ The tests of chunking, resuming and storing run it hundreds of times; any frame 
 changes its answer. The tests through the command line use the real engine.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
 from fewvos.methods.protocol import Chunking, ignore_progress
 from fewvos.records import Estimate
+from fewvos.results.parts import connected_objects
 
 
 class NearestColour:
@@ -45,3 +48,17 @@ class NearestColour:
             rest = (context + int(image.sum())) % 997 / 997
             shares = [(labels == label).mean() for label in range(1, len(colours))]
             yield Estimate(labels, tuple(0.6 * min(3 * share, 1) + 0.4 * rest for share in shares))
+
+
+class BrightObjects(NearestColour):
+    """Answers with objects: each blob, with its brightness as its score. A white top left pixel marks a cut."""
+
+    def predict(self, window, wanted):
+        for image in window[wanted]:
+            labels = np.select([image[..., 2] > 0, image[..., 0] > 0, image[..., 1] > 0], [0, 1, 2]).astype(np.uint8)
+            objects = tuple(
+                replace(each, score=image[each.box.slices][each.box_mask].max() / 255, motion=(np.float32(1 / 3), 0))
+                for each in connected_objects(labels, [0, 0])
+            )
+            presence = [max((each.score for each in objects if each.label == label), default=0) for label in (1, 2)]
+            yield Estimate(labels, tuple(presence), objects, cut=image[0, 0, 2] == 255)

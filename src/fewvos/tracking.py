@@ -4,6 +4,7 @@ Tracking by detection, as in SORT (Bewley et al., 2016). A pair of a track and a
 masks and by their distance and sizes, and the Hungarian method picks the pairs of the greatest total weight.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,15 +26,17 @@ class TrackerConfig:
     lost_track_seconds: float = 1.25  # how long a track outlives its last sighting
     min_lost_frames: int = 4  # the same in frames, where they are seconds apart
     max_lost_frames: int = 300  # and at most, which bounds what is read to rebuild the state
-    search_sizes: float = 1.5  # the radius of the search around the predicted position, in sizes
-    small_search_sizes: float = 8.0  # the same for small objects, which may move many sizes a frame,
-    small_search_pixels: float = 64.0  # up to this radius
-    velocity_error: float = 0.5  # the radius also grows by this share of the predicted displacement
-    velocity_smoothing: float = 0.5  # the weight of the newest step in a track's velocity
+    search_sizes: float = 1.25  # the least radius of the search around a predicted position, in sizes
+    search_errors: float = 4.0  # the same in multiples of the track's usual error of prediction
+    max_search_sizes: float = 14.0  # the errors widen it up to this, as for a new track: small things may be fast
+    max_search_pixels: float = 100.0  # and up to this
+    velocity_error: float = 1.0  # it also grows by this share of the predicted displacement
+    error_smoothing: float = 0.3  # the weight of the newest error in the usual one
+    velocity_smoothing: float = 0.3  # the weight of the newest step in a track's velocity
     size_decay: float = 0.95  # a frame: a track remembers its size while its object slides behind something
-    proximity_weight: float = 0.5  # beside the IoU's 1
-    standstill_weight: float = 0.8  # of a match that supposes that a moving object has stopped
-    min_weight: float = 0.02
+    proximity_weight: float = 0.15  # beside the IoU's 1
+    standstill_weight: float = 0.9  # of a match that supposes that a moving object has stopped
+    min_weight: float = 0.005
 
 
 class TrackState(NamedTuple):
@@ -43,6 +46,7 @@ class TrackState(NamedTuple):
     velocity_x: float = 0.0  # in pixels a frame
     velocity_y: float = 0.0
     size: float = 0.0
+    error: float = 0.0  # in pixels: how far its object has lately been from where it was predicted
 
 
 class _Sighting(NamedTuple):
@@ -102,20 +106,24 @@ class Tracker:
 
     def _opened(self, instance: Instance) -> TrackState:
         self.last_track += 1
-        return _rounded(self.last_track, *instance.motion, instance.area**0.5)
+        size = instance.area**0.5
+        return _rounded(self.last_track, *instance.motion, size, self._max_error(size))
+
+    def _max_error(self, size: float) -> float:
+        config = self.config
+        return min(config.max_search_sizes * size, config.max_search_pixels) / config.search_errors
 
     def _continued(self, last: _Sighting, instance: Instance) -> TrackState:
-        gap, state = self._step - last.step, last.state
+        config, gap, state = self.config, self._step - last.step, last.state
         (x, y), (last_x, last_y) = instance.centroid, last.instance.centroid
+        miss_x, miss_y = (x - last_x) / gap - state.velocity_x, (y - last_y) / gap - state.velocity_y
         # A merge, a split or an occlusion moves the centroid too, so a step counts for less as the area changes.
         trust = min(instance.area, last.instance.area) / max(instance.area, last.instance.area)
-        share = trust**2 * (self.config.velocity_smoothing if state.velocity_x or state.velocity_y else 1)
-        return _rounded(
-            state.track,
-            state.velocity_x + share * ((x - last_x) / gap - state.velocity_x),
-            state.velocity_y + share * ((y - last_y) / gap - state.velocity_y),
-            max(instance.area**0.5, state.size * self.config.size_decay),
-        )
+        share = trust**2 * (config.velocity_smoothing if state.velocity_x or state.velocity_y else 1)
+        size = max(instance.area**0.5, state.size * config.size_decay)
+        error = state.error + config.error_smoothing * (math.hypot(miss_x, miss_y) - state.error)
+        velocity = state.velocity_x + share * miss_x, state.velocity_y + share * miss_y
+        return _rounded(state.track, *velocity, size, min(error, self._max_error(size)))
 
     def _match(self, sightings: Sequence[_Sighting], instances: Sequence[Instance]) -> dict[int, int]:
         """For the objects that continue a track: its place among `sightings`, by their place among `instances`."""
@@ -124,9 +132,8 @@ class Tracker:
         states = np.array([last.state for last in sightings])
         gap = self._step - np.array([last.step for last in sightings])
         travel, size = states[:, 1:3] * gap[:, None], states[:, 3]
-        radius = np.maximum(
-            config.search_sizes * size, np.minimum(config.small_search_sizes * size, config.small_search_pixels)
-        )
+        radius = np.maximum(config.search_sizes * size, config.search_errors * states[:, 4])
+        proximity_weight = config.proximity_weight * radius / (config.search_sizes * size)  # where IoU says less
         radius += config.velocity_error * np.hypot(*travel.T)
 
         # One circle holds both the predicted and the last position; the flow says where an object was.
@@ -146,13 +153,13 @@ class Tracker:
             (np.zeros((len(rows), 2)), config.standstill_weight * ~has_flow),
         ]
         sizes = np.sqrt(new.area[columns])
-        alike = np.maximum(_ratio(sizes, size[rows]), _ratio(sizes, np.sqrt(old.area[rows]))) ** 2
+        alike = np.maximum(_ratio(sizes, size[rows]), _ratio(sizes, np.sqrt(old.area[rows])))
         weights = np.zeros(len(rows))
         for shift, prior in guesses:
             error = np.hypot(*(new.centroid[columns] - old.centroid[rows] - shift).T) / radius[rows]
-            proximity = alike * np.maximum(1 - error, 0) ** 2
+            proximity = alike * np.maximum(1 - error, 0)
             iou = _mask_iou(old, new, rows, columns, shift, wanted=prior > 0)
-            weights = np.maximum(weights, prior * (iou + config.proximity_weight * proximity))
+            weights = np.maximum(weights, prior * (iou + proximity_weight[rows] * proximity))
         weights *= 1 - np.abs(old.score[rows] - new.score[columns]) / 2  # a faint candidate seldom is a sure object
         plausible = weights >= config.min_weight
         weights /= gap[rows] ** 0.25  # the track that was seen more lately wins a tie

@@ -109,3 +109,36 @@ def test_choosing_only_a_class_that_no_example_shows_is_refused(simple_method, c
     Segmenter.fit(replace(colour_examples, classes=("red", "green", "blue"))).save(tmp_path / "colours.fewvos")
     with pytest.raises(FewvosError, match=r"No example has a labelled pixel of blue"):
         Segmenter.load(tmp_path / "colours.fewvos", classes=["blue"])
+
+
+def test_a_file_of_that_name_that_is_no_fit_is_kept(simple, tmp_path):
+    (tmp_path / "a.fewvos").write_text("precious")
+    for _ in range(2):
+        simple.save(tmp_path / "a.fewvos")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a-kept.fewvos", "a.fewvos"]
+
+
+def test_objects_and_groups_reach_the_method_the_file_and_the_fingerprint(simple_method, tmp_path):
+    def fitted(numbers=(1, 40_000), groups="ab"):
+        objects = np.repeat([[0, *numbers, 9]], 1024, axis=1).repeat(4, axis=0)
+        labels = np.repeat([[0, 1, 1, 0]], 1024, axis=1).repeat(4, axis=0)
+        examples = (Example(noise(0, 4, 4096), labels, objects=objects, group=group) for group in groups)
+        return Segmenter.fit(ExampleSet(("a",), tuple(examples)))
+
+    (segmenter := fitted()).save(tmp_path / "a.fewvos")
+    given = simple_method[-1].fitted_on.examples[1]
+    for example in (given, Segmenter.load(tmp_path / "a.fewvos").examples.examples[1]):
+        assert example.group == "b" and example.objects.dtype == np.uint16
+        assert np.array_equal(example.objects, np.repeat([[0, 1, 40_000, 0]] * 2, 512, axis=1))
+    assert fitted(groups="xy").fingerprint == segmenter.fingerprint
+    assert len({each.fingerprint for each in (segmenter, fitted(groups="aa"), fitted(numbers=(1, 1)))}) == 3
+
+
+def test_a_thousand_examples_are_saved_and_loaded(simple_method, tmp_path):
+    examples = (Example(noise(seed, 8, 8), np.eye(8, dtype=bool), str(seed)) for seed in range(1000))
+    shares = []
+    fitted = Segmenter.fit(ExampleSet(("a",), tuple(examples)), on_progress=shares.append)
+    fitted.save(tmp_path / "a.fewvos")
+    loaded = Segmenter.load(tmp_path / "a.fewvos")
+    assert Segmenter.fit(loaded.examples).fingerprint == fitted.fingerprint and shares == [0.5, 1]
+    assert loaded.examples.examples[999].name == "999"

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fewvos.errors import optional_import
-from fewvos.records import TrackedObject
+from fewvos.records import Box, TrackedObject
 from fewvos.results.prediction import Prediction
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _COLUMNS = {"frame": int, "seconds": float, "class": str, "track": int, "score": float, "area": int}
-_COLUMNS |= {"x": float, "y": float, "left": int, "top": int, "right": int, "bottom": int}
+_COLUMNS |= {"centroid_x": float, "centroid_y": float}
+_COLUMNS |= {"box_left": int, "box_top": int, "box_width": int, "box_height": int}
 
 
 def to_pandas(predictions: Iterable[Prediction]) -> "DataFrame":
@@ -21,8 +22,8 @@ def to_pandas(predictions: Iterable[Prediction]) -> "DataFrame":
         predictions: What `Segmenter.segment` yields. For stored results, call their own `to_pandas`.
 
     Returns:
-        The columns `frame`, `seconds`, `class`, `track`, `score`, `area`, the centroid's `x` and `y`, and the box's
-        `left`, `top`, `right` and `bottom`, all in pixels.
+        The columns `frame`, `seconds`, `class`, `track`, `score`, `area`, `centroid_x`, `centroid_y`, `box_left`,
+        `box_top`, `box_width` and `box_height`. Lengths are in pixels.
     """
     return objects_table((each.index, each.seconds, each.objects) for each in predictions)
 
@@ -30,8 +31,12 @@ def to_pandas(predictions: Iterable[Prediction]) -> "DataFrame":
 def objects_table(frames: Iterable[tuple[int, float, Iterable[TrackedObject]]]) -> "DataFrame":
     pandas = optional_import("pandas")
     rows = [
-        (index, seconds, each.class_name, each.track, each.score, each.area, *each.centroid, *each.box)
+        (index, seconds, each.class_name, each.track, each.score, each.area, *each.centroid, *_xywh(each.box))
         for index, seconds, objects in frames
         for each in objects
     ]
     return pandas.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def _xywh(box: Box) -> tuple[int, int, int, int]:
+    return box.left, box.top, box.right - box.left, box.bottom - box.top

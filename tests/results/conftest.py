@@ -1,0 +1,1 @@
+from objects_support import bright, clip, results  # noqa: F401
