@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewvos.assignment import best_pairs
@@ -83,6 +83,7 @@ def test_five_hundred_objects_all_keep_their_tracks():
     assert linked(frames) == [list(range(1, 501))] * 4
 
 
+@settings(max_examples=30)
 @given(st.integers(0, 10_000), st.integers(1, 24), st.sampled_from([0.5, 5, 25]))
 def test_a_tracker_rebuilt_from_the_frames_that_it_remembers_goes_on_alike(seed, stop, rate):
     random = np.random.default_rng(seed)

@@ -33,7 +33,7 @@ class TrackerConfig:
     velocity_error: float = 1.0  # it also grows by this share of the predicted displacement
     error_smoothing: float = 0.3  # the weight of the newest error in the usual one
     velocity_smoothing: float = 0.3  # the weight of the newest step in a track's velocity
-    size_decay: float = 0.95  # a frame: a track remembers its size while its object slides behind something
+    size_decay: float = 0.98  # a frame: a track remembers its size while its object slides behind something
     proximity_weight: float = 0.15  # beside the IoU's 1
     standstill_weight: float = 0.9  # of a match that supposes that a moving object has stopped
     min_weight: float = 0.005
@@ -135,6 +135,8 @@ class Tracker:
         radius = np.maximum(config.search_sizes * size, config.search_errors * states[:, 4])
         proximity_weight = config.proximity_weight * radius / (config.search_sizes * size)  # where IoU says less
         radius += config.velocity_error * np.hypot(*travel.T)
+        # What was last seen of an object going behind something is its tail, and what comes out first is its head.
+        radius += (gap > 1) * (size - np.sqrt(old.area))
 
         # One circle holds both the predicted and the last position; the flow says where an object was.
         rows, columns = _pairs_within(old.centroid + travel / 2, radius + np.hypot(*travel.T) / 2, new.centroid)

@@ -71,7 +71,7 @@ def test_a_correction_from_then_can_be_undone(old):
     undone = amend_frame(amended, 2, [])
     assert np.array_equal(undone.labels(undone.rows[2]), plain.labels(plain.rows[2]))
     assert not undone.rows[2].corrected and not undone.amended_frames()
-    assert [each.track for each in undone.objects(undone.rows[2])] == [1, 2]
+    assert [each.track for each in undone.objects(undone.rows[2])] == [1, 4]
 
 
 def test_a_fit_loads_without_fitting_again(simple_method, old):

@@ -74,9 +74,13 @@ def _changed(results: VideoResults, threshold: Threshold) -> VideoResults:
         if not writer.complete:
             if read_results(folder, results.name) != results:
                 raise FewvosError(f"Another run has just changed {folder}; try again.")
-            for row in results.iter_rows():
-                if row.index >= writer.next_index:
-                    writer.add_linked(*_at_threshold(results, row, wanted))
+            try:
+                for row in results.iter_rows():
+                    if row.index >= writer.next_index:
+                        writer.add_linked(*_at_threshold(results, row, wanted))
+            except FewvosError:
+                writer.abandon()
+                raise
             if (unamended := folder / layout.UNAMENDED).exists():  # so that a correction can still be undone
                 shutil.copytree(unamended, folder / layout.REPLACEMENT / layout.UNAMENDED, dirs_exist_ok=True)
             writer.finish()

@@ -96,6 +96,12 @@ class ResultsWriter:
         self.complete = True
         settle(self.folder)
 
+    def abandon(self) -> None:
+        """Drop what was written to replace other results."""
+        assert self._rows is not None
+        self._rows.close()
+        drop_replacement(self.folder)
+
     def close(self, error: str | None = None) -> None:
         """Note how far unfinished results got, and what was wrong with the video, and free the folder."""
         with self._lock:
