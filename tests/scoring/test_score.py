@@ -48,7 +48,9 @@ def test_figures_by_video_and_overall(segmented, tmp_path):
     assert values(report.by_video["c"]) == {"precision": 0, "false_alarms": 1, "count_error": 1, "object_F1": 0}
     assert values(report.overall).items() >= {"J": 0.8, "recall": 0.917, "count_error": 0.143}.items()
     assert report.overall["J"].interval == (0, 1) and "IDF1" not in report.overall
-    assert report.frames == {"a": 8, "b": 4, "c": 2} and report.left_out == {"without results": ["other/00000"]}
+    assert report.frames == {"a": 8, "b": 4, "c": 2} and report.left_out == {
+        "that match no segmented frame": ["other/00000"]
+    }
     assert [(video, j) for video, _, j in report.worst] == [("c", 0)] * 2 + [("b", 0.6)] * 4
     assert score("out", "truth/b").frames == score("out/b", "truth").frames == {"b": 4}
 
@@ -66,13 +68,17 @@ def test_a_videos_frames_are_found_by_their_numbers(segmented, tmp_path, name, f
     assert report.frames == {"my clip": 6} and report.overall["J"].value > 0.9
 
 
-def test_pictures_settle_the_numbering_and_refuse_another_video(segmented, tmp_path):
+def test_pictures_overrule_names(segmented, tmp_path):
     write_clip(tmp_path / "videos/a", 1)
     segmented()
     write_examples(tmp_path / "truth", example_set(*(replace(scene(1, n), name=f"f{n + 1}") for n in (2, 5))))
     assert score("out", "truth").overall["J"].value == 1
+    snapshots = (replace(scene(1, n), name=name) for n, name in ((6, "1"), (2, "snapshot")))
+    write_examples(tmp_path / "snapshots", example_set(*snapshots))
+    report = score("out", "snapshots")
+    assert report.frames == {"a": 2} and report.overall["J"].value == 1
     write_examples(tmp_path / "other", example_set(*(replace(scene(2, n, (0, 1)), name=f"f{n}") for n in (2, 5))))
-    with pytest.raises(FewvosError, match="pictures are not those frames of a"):
+    with pytest.raises(FewvosError, match="2 that match no segmented frame"):
         score("out", "other")
 
 

@@ -78,7 +78,8 @@ def suggest(
         on_progress(len(frames), len(candidates))
     if not frames:
         raise FewvosError(f"No frame of {results} can be read. Put its videos back, or segment them again.")
-    labelled = find_copies(sorted({each for video in videos for each in video.manifest.example_signatures}), signatures)
+    examples = list({each for video in videos for each in video.manifest.example_signatures})
+    labelled = {place for copies in find_copies(examples, signatures) for place in copies}
     labelled |= {place for place, frame in enumerate(frames) if frame.row.corrected}
     shares = medoids(np.stack(embeddings), count, fixed=sorted(labelled))
     return [TypicalFrame(*frames[place], share) for place, share in shares.items()]

@@ -18,13 +18,11 @@ from fewvos.results.parts import connected_objects, numbered
 from fewvos.results.reader import VideoResults
 from fewvos.results.rows import Row
 from fewvos.scoring.objects import Matching, match_objects, object_sums
-from fewvos.scoring.pairing import find_rows, last_number
+from fewvos.scoring.pairing import assign_rows
 from fewvos.scoring.scorer import Sums, class_masks, in_video, score_frame
-from fewvos.scoring.signatures import NEAR_DUPLICATE, correlations, find_copies, signature
+from fewvos.scoring.signatures import find_copies, signature
 
-EXAMPLE, NO_RESULT = "used as examples", "without results"  # why frames are left out
-
-_PICTURE_SAMPLE = 5  # frames whose pictures are checked against the video
+EXAMPLE, NO_RESULT = "used as examples", "that match no segmented frame"  # why frames are left out
 
 
 @dataclass
@@ -101,24 +99,11 @@ class Comparison:
         return sums, matchings
 
     def _paired(self, frames: Sequence[TruthFrame]) -> list[tuple[Row, TruthFrame]]:
-        """FFmpeg and some tools number frames from 1. Pictures show that; without them, only the last number does."""
-        rows, manifest = list(self.results.iter_rows()), self.results.manifest
-        readings = [find_rows(frames, rows, first=first) for first in (0, 1)]
-        agreements = [self._agreement(reading, frames) for reading in readings]
-        if any(agreement is not None for agreement in agreements):
-            zero, one = (agreement or 0 for agreement in agreements)
-            if max(zero, one) < NEAR_DUPLICATE:
-                self.left_out[f"whose pictures are not those frames of {self.results.name}"] += [f.name for f in frames]
-                return []
-            from_one = one > zero
-        else:
-            numbers = [last_number(frame.stem) or 0 for frame in frames]
-            whole = manifest.complete and manifest.stop is None and manifest.every == 1 and bool(rows)
-            from_one = whole and min(numbers) > 0 and max(numbers) - 1 == last_number(rows[-1].stem)
-        if from_one and readings[0] != readings[1]:
+        rows, from_one = assign_rows(frames, self.results, self._source)
+        if from_one:
             self._note("The truth numbers its frames from 1, so its frame 1 is scored as frame 0.")
         pairs: dict[int, tuple[Row, TruthFrame]] = {}
-        for row, frame in zip(readings[from_one], frames, strict=True):
+        for row, frame in zip(rows, frames, strict=True):
             if row is None:
                 self.left_out[NO_RESULT].append(frame.name)
             elif (other := pairs.setdefault(row.index, (row, frame))[1]) is not frame:
@@ -128,16 +113,6 @@ class Comparison:
                 )
         return [pairs[index] for index in sorted(pairs)]
 
-    def _agreement(self, rows: Sequence[Row | None], frames: Sequence[TruthFrame]) -> float | None:
-        """How like the video's frames some of the truth's pictures are, or None without both."""
-        pairs = [(row, frame) for row, frame in zip(rows, frames, strict=True) if row and self._source]
-        values = [
-            correlations([signature(theirs), signature(ours)])[0, 1]
-            for row, frame in pairs[:: len(pairs) // _PICTURE_SAMPLE + 1]
-            if (theirs := frame.picture()) is not None and (ours := self.picture(row, frame)) is not None
-        ]
-        return fmean(values) if values else None
-
     def _without_examples(self, pairs: Sequence[tuple[Row, TruthFrame]]) -> list[tuple[Row, TruthFrame]]:
         examples = self.results.manifest.example_signatures
         pictures = ((row.index, self.picture(row, frame)) for row, frame in (pairs if examples else ()))
@@ -146,7 +121,7 @@ class Comparison:
             cause = "its video cannot be read" if examples else "its results do not record their examples"
             self._note(f"Where {cause}, a labelled frame that was also an example cannot be left out.")
         indices = list(signatures)
-        taught = {indices[place] for place in find_copies(examples, list(signatures.values()))}
+        taught = {indices[place] for copies in find_copies(examples, list(signatures.values())) for place in copies}
         taught |= {row.index for row, _ in pairs if row.corrected}
         if taught:
             self.left_out[EXAMPLE] += [frame.name for row, frame in pairs if row.index in taught]

@@ -28,16 +28,17 @@ def correlations(signatures: Sequence[str]) -> NDArray[np.float32]:
     return vectors @ vectors.T
 
 
-def find_copies(originals: Sequence[str], signatures: Sequence[str]) -> set[int]:
-    """The places in `signatures` of the pictures that `originals` were made from.
+def find_copies(originals: Sequence[str], signatures: Sequence[str]) -> list[list[int]]:
+    """For each original, the places in `signatures` of the picture that it was made from: none, one, or exact repeats.
 
-    Only each one's best match counts, since all the frames of a fixed camera may lie within the tolerance.
+    Only the best match counts, since all the frames of a fixed camera may lie within the tolerance.
     """
-    candidates, places = _thumbnails(signatures), set()
-    for original in _thumbnails(originals) if signatures else ():
+    candidates, places = _thumbnails(signatures), []
+    for original in _thumbnails(originals):
         differences = np.abs(candidates - original)
         distances = differences.sum(1)
-        places |= set(np.flatnonzero((distances == distances.min()) & (differences.max(1) <= _TOLERANCE)).tolist())
+        is_best = distances == distances.min(initial=np.inf)
+        places.append(np.flatnonzero(is_best & (differences.max(1) <= _TOLERANCE)).tolist())
     return places
 
 
