@@ -9,7 +9,6 @@ import signal
 import socket
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -182,17 +181,12 @@ def test_fit_reports_draws_and_saves(tmp_path, capsys):
     assert find_results(tmp_path / "out")[0].manifest.fingerprint == report["fingerprint"]
 
 
-def test_a_sample_of_a_large_set_is_announced(simple_method, colour_examples, tmp_path, capsys):
-    copies = tuple(replace(colour_examples.examples[0], name=str(number)) for number in range(40))
-    for count in (32, 40):
-        folder = write_examples(tmp_path / str(count), replace(colour_examples, examples=copies[:count]))
-        assert fewvos("fit", folder, "--out", tmp_path / "colours.fewvos", "--no-check") == 0
-        assert fewvos("segment", folder, folder / "images" / "0.png", "--out", tmp_path / f"out-{count}") == 0
-        errors = capsys.readouterr().err
-        assert (errors.count("Examples: 32 pictures"), errors.count("a sample of the 40")) == (
-            2,
-            2 if count > 32 else 0,
-        )
+def test_a_run_says_what_it_understood_of_the_examples(simple_method, colour_examples, tmp_path, capsys):
+    folder = write_examples(tmp_path / "examples", colour_examples)
+    assert fewvos("segment", folder, folder, "--out", tmp_path / "out") == 0
+    output, errors = capsys.readouterr()
+    assert errors.startswith("Examples: 1 picture (0 negative); red: ") and errors.count("\n") == 1
+    assert "red in 1, green in 1 of 1 frame" in output
 
 
 def test_a_box_becomes_an_outline(simple_method, tmp_path):

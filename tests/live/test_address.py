@@ -15,6 +15,7 @@ from fewvos.live.address import parse_address
         ("rtsp://cam.test/live", None, "rtsp://cam.test"),
         (" RTSP://me:p@ss@cam.test:554/1\n", "rtsp://me:p%40ss@cam.test:554/1", "rtsp://cam.test:554"),
         ("rtsp://me:a#b/c 100%@cam.test", "rtsp://me:a%23b%2Fc%20100%25@cam.test", "rtsp://cam.test"),
+        ("rtsp://me:p@ss#1@cam.test", "rtsp://me:p%40ss%231@cam.test", "rtsp://cam.test"),
         ("rtsp://me:p%40ss@[::1]:8554/a", None, "rtsp://[::1]:8554"),
         ("http://cam.test/video.cgi?user=me&pwd=secret", None, "http://cam.test"),
         ("rtsp://cam.test/user=me_password=secret", None, "rtsp://cam.test"),

@@ -16,9 +16,14 @@ from fewvos.results.folder import locked
 from fewvos.results.left_out import read_left_out
 
 
+def blocks(seed):
+    """Six patches of random colour, so that a frame has few objects."""
+    return noise(seed, 2, 3).repeat(12, axis=0).repeat(12, axis=1)
+
+
 @pytest.fixture
 def clip(tmp_path):
-    return write_video(tmp_path / "clip.mp4", map(noise, range(200)))
+    return write_video(tmp_path / "clip.mp4", map(blocks, range(200)))
 
 
 @pytest.fixture
@@ -97,7 +102,7 @@ def test_other_results_stand_until_overwriting_is_complete(colour_examples, clip
 
 
 def test_a_changed_video_is_not_taken_for_done(simple, clip, whole, tmp_path):
-    write_video(clip, map(noise, range(1, 9)))
+    write_video(clip, map(blocks, range(1, 9)))
     assert "of the video as it was" in segment_videos(simple, clip, tmp_path / "whole")[0].error
 
 
@@ -108,7 +113,7 @@ def test_masks_that_are_not_results_are_never_replaced(simple, clip, tmp_path):
 
 
 def test_results_may_lie_in_the_folder_of_their_frames(simple, tmp_path):
-    frames = write_frames(tmp_path / "clip", map(noise, range(3)))
+    frames = write_frames(tmp_path / "clip", map(blocks, range(3)))
     before = contents(frames)
     for threshold in (0.5, 0.9):
         assert segment_videos(simple, frames, tmp_path, threshold=threshold, overwrite=True)[0].status == "done"
@@ -136,11 +141,11 @@ def test_a_truncated_video_stops_no_other_and_is_taken_up_once_mended(simple, cl
     ("options", "lost"), [({}, [0, 22, 23, 39]), ({"start": 1, "stop": 23}, [22]), ({"every": 2}, [0, 22])]
 )
 def test_bad_pictures_stop_nothing_and_are_taken_up_once_mended(simple, tmp_path, options, lost):
-    frames = write_frames(tmp_path / "clip", map(noise, range(40)))
+    frames = write_frames(tmp_path / "clip", map(blocks, range(40)))
     (whole,) = segment_videos(simple, frames, tmp_path / "whole", **options)
     good = {path: path.read_bytes() for path in (frames / f"frame_{index}.png" for index in (0, 22, 23, 39))}
     for path, data in good.items():
-        path.write_bytes(data[:-300])
+        path.write_bytes(data[:60])
     segment_videos(simple, frames, tmp_path / "plain", **options)
     stopped_early(simple, frames, tmp_path / "out", after=3, **options)
     for _ in range(2):
@@ -154,7 +159,9 @@ def test_bad_pictures_stop_nothing_and_are_taken_up_once_mended(simple, tmp_path
 
 
 def test_a_frame_that_was_unreadable_for_a_moment_is_made_with_those_that_lacked_it(simple, tmp_path):
-    frames = write_frames(tmp_path / "clip", (noise(seed, 90, 90) for seed in range(40)))
+    frames = write_frames(tmp_path / "clip", map(blocks, range(40)))
+    with (frames / "frame_22.png").open("ab") as file:
+        file.write(bytes(20_000))  # so that the checksum does not reach its head
     segment_videos(simple, frames, tmp_path / "whole")
     good = (frames / "frame_22.png").read_bytes()
     (frames / "frame_22.png").write_bytes(bytes(99) + good[99:])  # as a network drive may give it
@@ -165,9 +172,9 @@ def test_a_frame_that_was_unreadable_for_a_moment_is_made_with_those_that_lacked
 
 
 def test_a_replaced_frame_is_not_taken_for_done(simple, tmp_path):
-    frames = write_frames(tmp_path / "clip", map(noise, range(20)), "{}.tif")
+    frames = write_frames(tmp_path / "clip", map(blocks, range(20)), "{}.tif")
     segment_videos(simple, frames, tmp_path / "out")
-    Image.fromarray(noise(50)).save(frames / "1.tif")
+    Image.fromarray(blocks(50)).save(frames / "1.tif")
     assert "of the video as it was" in segment_videos(simple, frames, tmp_path / "out")[0].error
     assert segment_videos(simple, frames, tmp_path / "out", overwrite=True)[0].new_frames == 20
 
@@ -224,7 +231,7 @@ def test_a_video_that_another_run_holds_is_left_alone(simple, clip, tmp_path):
 def test_inputs_without_results_are_on_record_until_they_have_some(simple, tmp_path):
     card, out = tmp_path / "card", tmp_path / "out"
     for name in "bc":
-        write_video(card / f"{name}.mp4", map(noise, range(99)))
+        write_video(card / f"{name}.mp4", map(blocks, range(99)))
     for name in ("a.mp4", "notes.txt"):
         (card / name).write_text("words")
     stopped_early(simple, card, out)

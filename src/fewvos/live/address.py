@@ -39,7 +39,7 @@ def parse_address(text: str) -> Address:
     if (scheme := scheme.lower()) not in _PROTOCOLS:
         raise FewvosError(f"A stream's address begins with one of {', '.join(f'{each}://' for each in _PROTOCOLS)}.")
     login, at, place = rest.rpartition("@")
-    before_path = re.split(r"[/?#]", login)[0]
+    before_path = re.split(r"[/?]", login)[0]
     if before_path != login and re.fullmatch(f"(.*@)?{_HOST}", before_path):
         raise FewvosError(
             "It is not clear where the password in the address ends. Write / ? # @ in a password as %2F %3F %23 %40, "
