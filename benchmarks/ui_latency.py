@@ -27,9 +27,11 @@ RATE, GROUP, FRAMES = 25, 250, 15_000
 STOPWATCH = """async () => {
   const { state, watch, keyOf } = await import("./js/store.js");
   window.timed = (kind) => { window.outcome = new Promise((resolve) => addEventListener(kind, (event) => {
-    const before = state.sheet.runs;
-    watch(["sheet"], () => {
-      if (state.waiting || state.sheet.runs === before || keyOf(state.sheet.subject) !== keyOf(state.target)) return;
+    const before = state.canvas.drawing;
+    watch(["canvas"], () => {
+      const { waiting, canvas, target } = state;
+      if (waiting || keyOf(canvas.subject) !== keyOf(target)) return;
+      if (kind === "pointerdown" && canvas.drawing === before) return;
       requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - event.timeStamp)));
     });
   }, { once: true, capture: true })); };

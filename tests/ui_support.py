@@ -2,12 +2,15 @@
 
 import shutil
 import time
+import uuid
 
 import httpx
+import numpy as np
 from playwright.sync_api import expect
 from support import fewvos_process
 
-from fewvos.ui.rle import from_runs, to_runs
+from fewvos.formats.spans import mask_to_spans, spans_to_mask
+from fewvos.metrics import region_similarity
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_MS = 90_000  # a busy machine is no failure
@@ -42,17 +45,68 @@ class Api:
     def finished_job(self):
         return self.project(lambda project: project["job"]["state"] != "running")["job"]
 
-    def labels(self, **subject):
+    def job(self, path, **body):
+        """Start a job, and see it succeed."""
+        self.post(path, **body)
+        job = self.finished_job()
+        assert (job["state"], job["failures"]) == ("done", {}), job["message"]
+        return job
+
+    def run(self, *videos, **choice):
+        return self.job("run", videos=videos or [video["name"] for video in self.project()["videos"]], **choice)
+
+    def results(self, name):
+        return next(video["results"] for video in self.project()["videos"] if video["name"] == name)
+
+    def add_classes(self, *names):
+        return [self.post("classes/add", name=name)["id"] for name in names]
+
+    def class_names(self):
+        return [each["name"] for each in self.project()["classes"]]
+
+    def drawn(self, **subject):
+        """The drawing as ([(class id, kind, mask)], absent), in the order of the objects' first pixels."""
         answer = self.get("labels", **subject)
-        return from_runs(answer["runs"], answer["height"], answer["width"])
+        objects = sorted(answer["drawing"]["objects"], key=lambda each: (each["spans"][0], each["class_id"]))
+        size = answer["height"], answer["width"]
+        masks = [(each["class_id"], each["kind"], Pixels(spans_to_mask(each["spans"], *size))) for each in objects]
+        return masks, answer["drawing"]["absent"]
 
-    def strokes(self, labels, classes=("person",), speaks_for=(1,), **subject):
-        runs = None if labels is None else to_runs(labels)
-        key = self.workspace.places.key
-        return {"folder": key, "subject": subject, "classes": classes, "runs": runs, "speaks_for": speaks_for}
+    def request(self, objects=(), absent=(), undo=False, **subject):
+        """An edit that adds these objects and marks, or takes them back."""
+        change = {"before" if undo else "after": {"objects": objects, "absent": absent}, "undo": undo}
+        return {"id": uuid.uuid4().hex, "folder": self.workspace.paths.key, "subject": subject, "edit": change}
 
-    def draw(self, *arguments, **subject):
-        self.post("drawing", **self.strokes(*arguments, **subject))
+    def draw(self, *objects, **more):
+        self.post("edit", **self.request(objects, **more))
+
+
+class Pixels:
+    """A mask that equals another if their J is at least `least`."""
+
+    def __init__(self, mask, least=1):
+        self.mask, self.least = np.asarray(mask, bool), least
+
+    def __eq__(self, other):
+        return region_similarity(self.mask, other.mask) >= min(self.least, other.least)
+
+    def __repr__(self):
+        rows, columns = np.nonzero(self.mask)
+        return f"<{len(rows)} pixels from x {min(columns, default=0)}, y {min(rows, default=0)}>"
+
+
+def member(class_id, mask, kind="member"):
+    spans = mask_to_spans(np.asarray(mask, bool))
+    return {
+        "id": 1 + hash((class_id, kind == "member", spans)) % 20_000,
+        "class_id": class_id,
+        "kind": kind,
+        "spans": spans,
+    }
+
+
+def lookalike(class_id, mask):
+    return member(class_id, mask, "lookalike")
 
 
 class Server:
@@ -77,7 +131,7 @@ class User:
     """Does what a person does, in the picture's own pixels."""
 
     def __init__(self, browser, address, **options):
-        self.page = page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+        self.page = page = browser.new_page(**{"viewport": {"width": 1280, "height": 720}} | options)
         page.set_default_timeout(PATIENCE_MS)
         self.faults, self.requests = [], []
         page.on("pageerror", lambda error: self.faults.append(error))
@@ -99,10 +153,19 @@ class User:
 
     def open(self, video, frame):
         self.page.locator("#videos button", has_text=video).click()
+        self.until("state.canvas?.subject.video === state.target.video")
         self.page.fill("#frame", str(frame))
         self.page.press("#frame", "Enter")
-        self.page.locator("#frame").blur()
-        self.until(f"state.sheet?.subject.frame === {frame} && state.sheet.subject.video === state.target.video")
+        self.until(f"state.canvas?.subject.frame === {frame} && state.canvas.subject.video === state.target.video")
+
+    def look(self):
+        """Wait as long as a person needs to see a frame."""
+        self.until("performance.now() - state.canvas.shownAt > 300")
+
+    def shown(self):
+        """The class of each object on the stage, and whether it is predicted."""
+        listing = "shownObjects(state.canvas).map((each) => [each.class_id, 'score' in each ? 'predicted' : each.kind])"
+        return sorted(map(tuple, self.state(f"import('./js/canvas.js').then(({{ shownObjects }}) => {listing})")))
 
     def add_class(self, name):
         self.page.fill("#class-name", name)
@@ -112,6 +175,11 @@ class User:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+
+    def shift_click(self, x, y):
+        self.page.keyboard.down("Shift")
+        self.click(x, y)
+        self.page.keyboard.up("Shift")
 
     def _on_screen(self, x, y):
         placed = self.page.evaluate("import('./js/stage.js').then((stage) => stage.placement())")

@@ -23,7 +23,7 @@ from fewvos.ui.workspace import Workspace
     ],
 )
 def test_other_hosts_and_origins_are_refused(api, folder, headers):
-    assert api.client.get("/api/picture?video=car.mp4", headers=headers).status_code == 403
+    assert api.client.get("/api/picture?video=yard.mp4", headers=headers).status_code == 403
     assert api.client.post("/api/classes/add", json={"name": "x"}, headers=headers).status_code == 403
     assert not (folder / "examples").exists()
 
@@ -36,7 +36,7 @@ def test_the_page_opens_by_either_name_on_any_port_and_loads_nothing_foreign(api
 
 
 def test_names_are_not_paths(api, folder, footage):
-    (folder.parent / "private.mp4").write_bytes(footage["car.mp4"])
+    (folder.parent / "private.mp4").write_bytes(footage["yard.mp4"])
     for name in ("../private.mp4", str(folder.parent / "private.mp4")):
         assert "no video" in api.refusal("GET", "picture", params={"video": name})
         assert "no example" in api.refusal("GET", "picture", params={"example": name})
@@ -47,12 +47,13 @@ def test_names_are_not_paths(api, folder, footage):
 
 def test_links_out_of_the_folder_are_not_followed(start, folder, footage):
     outside = write_frames(folder.parent / "outside", [noise(0)])
-    (outside / "private.mp4").write_bytes(footage["car.mp4"])
+    (outside / "private.mp4").write_bytes(footage["yard.mp4"])
     (folder / "link.mp4").symlink_to(outside / "private.mp4")
     (folder / "linked folder").symlink_to(outside)
     (write_frames(folder / "frames", [noise(1)]) / "frame_1.png").symlink_to(outside / "frame_0.png")
     api = start()
-    assert [video["name"] for video in api.project()["videos"]] == ["car.mp4", "link.mp4", "street.mp4", "frames"]
+    assert [video["name"] for video in api.project()["videos"]] == ["lane.mp4", "link.mp4", "yard.mp4", "frames"]
+    assert [each["name"] for each in api.project()["left_out"]["files"]] == ["linked folder"]
     for name in ("link.mp4", "frames"):
         assert "outside the folder" in api.refusal("GET", "picture", params={"video": name})
 
@@ -78,8 +79,8 @@ def test_the_command_names_what_is_wrong(folder, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         cases = [
             ([folder / "missing"], "does not exist"),
-            ([folder / "car.mp4"], "is a file"),
-            ([folder, "--save-in", folder / "car.mp4"], "Nothing can be saved"),
+            ([folder / "yard.mp4"], "is a file"),
+            ([folder, "--save-in", folder / "yard.mp4"], "Nothing can be saved"),
             ([folder, "--port", taken.getsockname()[1]], "is in use"),
         ]
         for arguments, message in cases:

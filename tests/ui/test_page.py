@@ -1,159 +1,158 @@
-"""The page in real Chromium, against the real command."""
-
-import json
-from contextlib import ExitStack
+"""The page around the picture, in real Chromium: lists, files, the keyboard, errors, proposals and accuracy."""
 
 import numpy as np
-import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
-from pycocotools import mask as coco
-from support import BIKES, pictures
-from ui_support import CHROMIUM, Server, User, launch
+from playwright.sync_api import expect
+from ui_scene import mask_of, scene
+from ui_support import Pixels, member
 
-from fewvos.demo import demo_examples
 from fewvos.formats import read_examples
-from fewvos.media.masks import read_labels
-from fewvos.metrics import region_similarity
-from fewvos.records import VOID
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+from fewvos.records import Example
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
-
-
-@pytest.fixture
-def serve():
-    with ExitStack() as stack:
-
-        def serve(*arguments):
-            server = Server(*arguments)
-            stack.callback(server.kill)
-            return server
-
-        yield serve
-
-
-def drawn(folder, prefix):
-    return next(each.labels for each in read_examples(folder / "examples").examples if each.name.startswith(prefix))
-
-
-def test_from_raw_videos_to_a_data_set(browser, serve, folder, footage):
-    server = serve(folder)
-    user = User(browser, server.address)
+def test_one_video_is_found_among_two_hundred(start, folder, footage, visit):
+    for number in range(200):
+        camera = folder / "2026-field-season" / f"camera-{number // 50}"
+        camera.mkdir(parents=True, exist_ok=True)
+        (camera / f"clip-{number}.mp4").write_bytes(footage["lane.mp4"] if number % 70 else b"broken")
+    (folder / "notes.docx").write_text("words")
+    user = visit(start())
     page = user.page
+    expect(page.locator("#video-troubles")).to_have_text("3 broken1 left out")
+    expect(page.locator("#videos .folder").last).to_have_text("2026-field-season/camera-350")
+    assert page.locator("#videos button:not([tabindex='-1'])").count() == 1
+    user.press("/")
+    page.keyboard.type("camera-2 123")
+    expect(page.locator("#videos b")).to_have_text(["clip-123.mp4"])
+    user.press("Enter")
+    user.until("state.canvas?.subject.video.endsWith('camera-2/clip-123.mp4')")
+    page.fill("#video-search", "")
+    page.get_by_text("3 broken").click()
+    expect(page.locator("#videos b")).to_have_text(["clip-0.mp4", "clip-70.mp4", "clip-140.mp4"])
+    page.get_by_text("1 left out").click()
+    expect(page.locator("#left-out")).to_contain_text("notes.docx is")
 
-    # Teach, by clicks, a box, the brush and undo, and with a look-alike in a photograph.
-    expect(page.locator("#run-all")).to_be_disabled()
-    user.add_class("person")
-    user.open("car.mp4", 0)
-    user.click(85, 60)
-    user.click(130, 120)
-    user.settle()
-    outlined = drawn(folder, "car")
-    assert region_similarity(outlined == 1, demo_examples().examples[0].labels == 1) > 0.85
-    user.press("b")
-    user.drag((10, 10), (40, 10))
-    user.settle()
-    assert drawn(folder, "car")[10, 10:40].all()
-    user.press("Control+z", "s")
-    user.open("street.mp4", 0)
-    user.drag((165, 2), (385, 270))
-    user.settle()
-    assert np.array_equal(drawn(folder, "car"), outlined)
-    assert (drawn(folder, "street")[150, 270], drawn(folder, "street")[150, 550]) == (1, 0)
-    Image.fromarray(pictures(BIKES, 230, 231)[0]).save(folder.parent / "bollard.jpg")
-    page.set_input_files("#photo-files", folder.parent / "bollard.jpg")
-    user.until("state.sheet?.subject.example")
-    user.press("x")
-    user.click(240, 220)
-    user.settle()
-    assert (drawn(folder, "bollard")[220, 240], drawn(folder, "bollard")[20, 600]) == (0, VOID)
 
-    # Run.
-    user.press("s")
-    user.open("car.mp4", 5)
-    page.click("#run-all")
-    expect(page.locator("#job")).to_be_visible()
-    expect(page.locator("#frame-state")).to_have_text("Predicted")
-    expect(page.locator("#job")).to_be_hidden()
-    assert len(list((folder / "results").glob("*/masks/*.png"))) == 24
+def test_a_dropped_folder_is_added_and_each_bad_file_is_named(api, tmp_path, footage, visit):
+    (tmp_path / "card" / "night").mkdir(parents=True)
+    (tmp_path / "card" / "night" / "a (2).mp4").write_bytes(footage["lane.mp4"])
+    for name in ("card/log.txt", "1.mp4", "2.jpg", "3.pdf", "4.mov"):
+        (tmp_path / name).write_text("words")
+    user = visit(api)
+    user.until("state.canvas")
+    files = [str(tmp_path / name) for name in ("1.mp4", "2.jpg", "3.pdf", "4.mov", "card")]
+    drag = {"x": 600, "y": 300, "data": {"items": [], "files": files, "dragOperationsMask": 1}}
+    devtools = user.page.context.new_cdp_session(user.page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", drag | {"type": kind})
+    user.until("state.canvas.subject.video === 'card/night/a (2).mp4'")
+    expect(user.page.locator(".toast.error")).to_contain_text(["1.mp4", "2.jpg", "3.pdf", "4.mov"])
+    expect(user.page.locator(".toast:not(.error)")).to_contain_text("Left out 1 file")
 
-    # Review: what is on the stage is that frame's own mask.
-    user.press("Space")
-    user.until("state.sheet.subject.frame === 11 && !state.playing")
+
+def test_the_keyboard_alone_does_everything(api, visit):
+    user = visit(api)
+    page = user.page
+    user.until("state.canvas")
+    for name in ("cat", "cra"):
+        user.press("c", *name, "Enter")
+        expect(page.locator("#class-name")).not_to_be_focused()
+    user.press("F2", *"car", "Enter")
+    user.until("state.project.classes[1].name === 'car'")
+
+    page.focus("#frame")
+    user.press("9", "9", "Enter")
+    expect(page.locator("#frame")).to_have_value("7")
+    page.focus("#frame")
+    user.press("3", "Escape")
+    expect(page.locator("#frame")).to_have_value("7")
+    page.focus("#frame")
     user.press("ArrowLeft")
-    user.until("state.sheet.subject.frame === 10")
-    runs, stored = user.state("state.sheet.runs"), read_labels(folder / "results" / "car" / "masks" / "00010.png")
-    assert np.array_equal(np.repeat(runs[::2], runs[1::2]), stored.ravel())
-    assert stored[60, 85] == 1
-    assert len(user.state("state.timeline.presence[1]")) == 12
+    expect(page.locator("#frame")).to_have_value("6")
+    user.until("state.canvas.subject.frame === 6")
 
-    # Correct a suggested frame. It stands as drawn after another run.
-    page.locator("#checks button", has_text="street.mp4").first.click()
-    user.until("state.sheet.subject.video === 'street.mp4'")
-    frame = user.state("state.sheet.subject.frame")
-    user.press("b")
-    user.drag((20, 250), (60, 250))
+    user.press("k", *["Shift+ArrowLeft"] * 3, *["Shift+ArrowDown"] * 2, "Space", "Escape")
     user.settle()
-    expect(page.locator("#checks")).to_contain_text("Checked")
-    correction = read_labels(next((folder / "examples" / "masks").glob(f"street-*-{frame:05d}.png")))
-    assert correction[250, 20:60].all()
-    expect(page.locator("#videos")).to_contain_text("Out of date")
-    user.press("Shift+R")
-    expect(page.locator("#videos")).not_to_contain_text("Out of date")
-    expect(page.locator("#job")).to_be_hidden()
+    assert api.drawn(video="lane.mp4", frame=6) == ([(2, "member", Pixels(mask_of("car", 5), 0.8))], [])
+    user.press("o", "Delete")
+    user.settle()
+    assert api.drawn(video="lane.mp4", frame=6) == ([], [])
 
-    # Export.
-    page.click("#export-open")
-    page.click("#export-start")
-    expect(page.locator("#export-outcome")).to_contain_text("Written to")
-    exported = json.loads(next((folder / "exports" / "coco").rglob("*.json")).read_text())
-    (image,) = (
-        each for each in exported["images"] if "street" in each["file_name"] and f"{frame:05d}" in each["file_name"]
-    )
-    objects = [each["segmentation"] for each in exported["annotations"] if each["image_id"] == image["id"]]
-    assert len(exported["images"]) == 24
-    assert np.array_equal(coco.decode(objects).any(axis=2), correction == 1)
-
-    assert {name: (folder / name).read_bytes() for name in footage} == footage
-    assert all(url.startswith(server.address) for url in user.requests)
-    assert not user.faults
-    expect(page.locator(".toast.error")).to_have_count(0)
+    page.focus("#class-name")
+    user.press("Shift+Tab", "ArrowUp", "Tab", "Tab")
+    expect(page.get_by_label("Remove cat")).to_be_focused()
+    user.press("Enter")
+    user.until("state.project.bin")
+    assert api.class_names() == ["car"]
+    user.press("Shift+B")
+    expect(page.get_by_label("Restore cat")).to_be_focused()
+    user.press("Enter")
+    user.until("state.project.classes.length === 2")
 
 
-def test_names_stay_text_and_a_killed_server_loses_nothing(browser, serve, folder):
-    markup = "<img src=x onerror=alert(1)>&amp;猫"
-    (folder / "car.mp4").rename(folder / f"{markup}.mp4")
-    (folder / "bad.mp4").write_text("not a video")
-    server = serve(folder)
-    user = User(browser, server.address)
+def test_an_error_goes_when_a_retry_succeeds(api, visit):
+    api.add_classes("dog")
+    user = visit(api)
     page = user.page
-    page.get_by_text("bad.mp4").click()
-    expect(page.locator("#stage-message")).to_contain_text("bad.mp4")
-    user.add_class(markup)
-    user.open(markup, 4)
-    expect(page.locator("#classes")).to_contain_text(markup)
-    assert page.locator("img[src=x]").count() == 0
-
+    user.open("yard.mp4", 0)
     user.press("b")
-    user.drag((10, 10), (40, 10))
-    user.settle()
-    server.kill()
-    user.drag((10, 100), (40, 100))
-    expect(page.locator("#saved")).to_have_text("1 drawing kept here")
-    page.goto("about:blank")
-    page.goto(serve(folder, server.port).address)
-    expect(page.locator("#saved")).to_have_text("Saved")
-    assert drawn(folder, "")[[10, 100], 10:40].all()
+    for trouble in (lambda route: route.abort(), lambda route: route.fulfill(status=500, json={"message": "Full."})):
+        page.route("**/api/*", trouble)
+        user.drag((10, 10), (40, 10))
+        expect(page.locator(".toast.error").first).to_be_visible()
+        page.unroute("**/api/*")
+        expect(page.locator("#saved")).to_have_text("Saved")
+        expect(page.locator(".toast.error")).to_have_count(0)
+        user.press("Control+z")
+        user.settle()
 
-    page.locator("#examples .card").click()
-    user.until("state.sheet?.subject.frame === 4 && location.hash.endsWith('frame=4')")
-    page.reload()
-    expect(page.locator("#frame")).to_have_value("4")
-    expect(page.locator("#frame-state")).to_have_text("Drawn by you")
-    assert not user.faults
+
+def test_the_preset_outlasts_a_reload_so_that_a_run_skips_what_is_done(api, method, visit):
+    api.draw(member(*api.add_classes("dog"), mask_of("dog")), video="yard.mp4")
+    user = visit(api)
+    user.page.select_option("#preset", "fast")
+    user.page.click("#run-all")
+    user.until("state.project.job?.state === 'done'")
+    first, segmented = api.project()["job"]["number"], []
+    method.on_frame = staticmethod(lambda: segmented.append(1))
+    user.page.reload()
+    user.page.click("#run-all")
+    user.until(f"state.project.job.state === 'done' && state.project.job.number > {first}")
+    assert not segmented
+
+
+def test_the_estimate_moves_as_examples_are_added(api, visit):
+    (dog,) = api.add_classes("dog")
+    for frame, things in [(0, ["dog"]), (11, ["dog"])]:
+        api.draw(*(member(dog, mask_of(thing, frame)) for thing in things), video="yard.mp4", frame=frame)
+    user = visit(api)
+    user.page.click("#estimate")
+    expect(user.page.locator("#accuracy b")).to_contain_text("J 6")  # the goat is a third of what is marked
+    api.draw(member(dog, mask_of("dog", 11)), member(dog, mask_of("goat", 11)), video="lane.mp4")
+    expect(user.page.locator("#accuracy")).to_contain_text("Before your changes")
+    user.page.click("#estimate")
+    expect(user.page.locator("#accuracy .good")).to_contain_text("+")
+    expect(user.page.locator("#accuracy .bars li")).to_have_text(["2", "3"])
+
+
+def test_proposals_teach_only_once_they_are_accepted(api, folder, visit, monkeypatch):
+    from fewvos.find import Proposal
+
+    def find_dogs(names, videos, **options):
+        examples = {k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1})) for k in (2, 8)}
+        return [Proposal(each, folder / "yard.mp4", frame, 0.9, ("dog",)) for frame, each in examples.items()]
+
+    monkeypatch.setattr("fewvos.find.find_examples", find_dogs)
+    user = visit(api)
+    page = user.page
+    page.fill("#class-name", "dog, unicorn")
+    page.click("#find")
+    expect(page.locator("#proposals li")).to_have_count(2)
+    expect(page.locator(".toast")).to_contain_text("Nothing was found for unicorn")
+    assert not (folder / "examples").exists()
+    page.get_by_label("Reject yard.mp4 · 2").click()
+    expect(page.locator("#proposals li")).to_have_count(1)
+    page.get_by_label("Accept yard.mp4 · 8").click()
+    expect(page.locator("#proposals-dialog")).to_be_hidden()
+    examples = read_examples(folder / "examples")
+    assert (examples.classes, [each.frame for each in examples.examples]) == (("dog",), [8])
+    assert api.drawn(video="yard.mp4", frame=8) == ([(1, "member", Pixels(mask_of("dog", 8)))], [])

@@ -1,29 +1,29 @@
-"""Clicks and boxes into masks, and those masks into a picture's labels."""
+"""Clicks and boxes into masks, with SAM."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.backbones.small_regions import Point, connected_parts, pixel_at, remove_small_regions
+from fewvos.backbones.small_regions import Point, remove_small_regions
 from fewvos.metrics import Mask, region_similarity
-from fewvos.records import Labels, Picture
+from fewvos.records import Picture
 
 if TYPE_CHECKING:
     from fewvos.backbones.sam import Sam, SamEmbedding
 
-Effect = Literal["add", "replace", "remove"]
 Logits = NDArray[np.float32]
 Value = TypeVar("Value")
 
 _KEPT_EMBEDDINGS = 8  # enough to step a few frames and back
-MOST_CLICKS = 100  # on one object
-_KEPT_STEPS = MOST_CLICKS + 1  # so that a further click, or one undone, costs one step
-_SAME_SHAPE = 0.9  # J above which two of SAM's readings look alike
-_SAME_OBJECT_SHARE = 0.5  # a part that an outline covers this much of is the same object
+MAX_CLICKS = 100  # on one object
+_KEPT_STEPS = MAX_CLICKS + 1  # so that a further click, or one undone, costs one step
+_SAME_SHAPE = 0.9  # J above which two of SAM's masks look alike
+_MIN_WHOLE_STABILITY = 0.75  # a mask that is less stable is a scatter of like things, not one object
+_MAX_WHOLE_SHARE = 0.6  # of the picture: a larger mask is the scene around the object
 
 
 class Outliner:
@@ -32,7 +32,7 @@ class Outliner:
     def __init__(self, device: str | None = None, precision: str | None = None, weights: str | None = None) -> None:
         self._choice = device, precision, weights
         self._embeddings: OrderedDict[Hashable, SamEmbedding] = OrderedDict()
-        self._readings: OrderedDict[Hashable, list[Logits]] = OrderedDict()
+        self._candidates: OrderedDict[Hashable, list[Logits]] = OrderedDict()
         self._lock = threading.Lock()
         self._wanted: Hashable = None
 
@@ -65,29 +65,33 @@ class Outliner:
         key: Hashable,
         picture: Callable[[], Picture],
         points: Sequence[Point],
+        *,
         box: Sequence[float] | None = None,
         choices: Sequence[int] = (),
+        part: bool = False,
     ) -> tuple[Mask, int]:
         """The object in this box (x0, y0, x1, y1) and at these points of the picture that `key` stands for.
 
         The box and each point are a step, which refines the step before. A step may mean a part or the whole:
-        `choices` counts round SAM's readings of each, and the number of readings of the last comes back too.
+        `choices` counts round SAM's masks of each, and the number of masks of the last comes back too.
+        The first for a lone click is the largest plausible one, or with `part` the smallest.
         """
         self._wanted = key
         with self._lock:
             embedding = self._embedding(key, picture)
             logits = None
-            way: Hashable = key, tuple(box or ())
+            history: Hashable = key, tuple(box or ()), part
             for step, used in enumerate(range(0 if box else 1, len(points) + 1)):
-                way = (way, tuple(points[:used]))
-                if way not in self._readings:
+                history = (history, tuple(points[:used]))
+                if history not in self._candidates:
                     candidates = self._sam().candidates(embedding, points=points[:used], box=box, earlier=logits)
-                    self._readings[way] = _distinct(candidates)
-                readings = _latest(self._readings, way, _KEPT_STEPS)
-                choice = choices[step] % len(readings) if step < len(choices) else 0
-                logits, way = readings[choice], (way, choice)
+                    lone_click = used == 1 and not box
+                    self._candidates[history] = _distinct(_by_size(candidates, part) if lone_click else candidates)
+                masks = _latest(self._candidates, history, _KEPT_STEPS)
+                choice = choices[step] % len(masks) if step < len(choices) else 0
+                logits, history = masks[choice], (history, choice)
         assert logits is not None, "there is neither a box nor a point"
-        return remove_small_regions(embedding.mask(logits), points), len(readings)
+        return remove_small_regions(embedding.mask(logits), points), len(masks)
 
 
 def _latest(kept: OrderedDict[Hashable, Value], key: Hashable, room: int) -> Value:
@@ -106,19 +110,11 @@ def _distinct(candidates: Logits) -> list[Logits]:
     return distinct
 
 
-def with_object(labels: Labels, mask: Mask, label: int, effect: Effect, points: Sequence[Point] = ()) -> Labels:
-    """Add an outlined object to the labels, let it replace a rougher outline of itself, or remove it."""
-    result = labels.copy()
-    if effect != "add" and (own := labels == label).any():
-        parts, areas = connected_parts(own)
-        covered = np.bincount(parts[mask], minlength=len(areas))
-        same = covered >= _SAME_OBJECT_SHARE * areas
-        if effect == "remove":
-            # SAM may see no object in a stray patch, so a click that would change nothing takes the whole patch.
-            same[[parts[pixel_at(point, parts.shape)] for point in points]] |= not covered[1:].any()
-        result[own & same[parts]] = 0
-    if effect == "remove":
-        result[mask & (labels == label)] = 0
-    else:
-        result[mask] = label
-    return result
+def _by_size(candidates: Logits, smallest_first: bool) -> Logits:
+    """Order the masks [N, h, w] of a lone click. SAM rates a shirt above its wearer, but users mean the whole."""
+    from fewvos.backbones.sam import stability
+
+    areas = (candidates > 0).mean(axis=(1, 2))
+    plausible = (stability(candidates) >= _MIN_WHOLE_STABILITY) & (areas > 0) & (areas < _MAX_WHOLE_SHARE)
+    plausible[0] = True  # the best rated
+    return candidates[np.lexsort((areas if smallest_first else -areas, ~plausible))]

@@ -47,7 +47,7 @@ def ui(
     )
 
     def announce(address: str) -> None:
-        print(f"Open {address}\nWork is saved in {printable(str(chosen.places.work))}. Ctrl-C stops.", flush=True)
+        print(f"Open {address}\nWork is saved in {printable(str(chosen.paths.work))}. Ctrl-C stops.", flush=True)
         if browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 

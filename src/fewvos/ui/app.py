@@ -1,21 +1,22 @@
 """The server's routes. Each is a thin call into the workspace."""
 
 import mimetypes
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from fewvos.errors import FewvosError
-from fewvos.formats.documents import clean_name
-from fewvos.ui import messages, overview, sheets, uploads
+from fewvos.ui import canvas, exporting, overview, recycle_bin, schemas, uploads
 from fewvos.ui.frames import as_jpeg, filmstrip, key_frames
 from fewvos.ui.guard import Guard
-from fewvos.ui.places import as_text, explained
+from fewvos.ui.paths import as_text, explained
 from fewvos.ui.workspace import Workspace
 
 api = APIRouter(prefix="/api")
@@ -54,12 +55,12 @@ def project(work: Work) -> Response:
 
 @api.get("/timeline")
 def timeline(work: Work, video: str) -> Response:
-    return JSONResponse(overview.timeline(work, work.library.clip(video)))
+    return JSONResponse(overview.timeline(work, work.library.video(video)))
 
 
 @api.get("/keys")
 def keys(work: Work, video: str) -> Response:
-    return JSONResponse(key_frames(work.library.clip(video)))
+    return JSONResponse(key_frames(work.library.video(video)))
 
 
 @api.get("/suggestions")
@@ -68,18 +69,18 @@ def suggestions(work: Work) -> Response:
 
 
 @api.get("/picture")
-def picture(work: Work, query: Annotated[messages.PictureQuery, Query()]) -> Response:
-    return Response(as_jpeg(sheets.sheet_of(work, query).picture(), query.side), media_type="image/jpeg")
+def picture(work: Work, query: Annotated[schemas.PictureQuery, Query()]) -> Response:
+    return Response(as_jpeg(canvas.canvas_of(work, query).picture(), query.side), media_type="image/jpeg")
 
 
 @api.get("/thumbnail")
-def thumbnail(work: Work, query: Annotated[messages.ThumbnailQuery, Query()]) -> Response:
-    return _lasting(sheets.thumbnail_of(work, sheets.sheet_of(work, query), query.masks))
+def thumbnail(work: Work, query: Annotated[schemas.ThumbnailQuery, Query()]) -> Response:
+    return _lasting(canvas.thumbnail_of(work, canvas.canvas_of(work, query), query.masks))
 
 
 @api.get("/filmstrip")
 def film(work: Work, video: str, stills: Annotated[int, Query(ge=1, le=32)]) -> Response:
-    return _lasting(filmstrip(work.library.clip(video), stills))
+    return _lasting(filmstrip(work.library.video(video), stills))
 
 
 def _lasting(jpeg: bytes) -> Response:
@@ -88,82 +89,138 @@ def _lasting(jpeg: bytes) -> Response:
 
 
 @api.get("/labels")
-def labels(work: Work, subject: Annotated[messages.Subject, Query()]) -> Response:
+def labels(work: Work, subject: Annotated[schemas.Subject, Query()]) -> Response:
     try:
-        return JSONResponse(sheets.labels_of(work, sheets.sheet_of(work, subject)))
+        return JSONResponse(canvas.labels_of(work, canvas.canvas_of(work, subject)))
     except (FileNotFoundError, FewvosError):  # a run may have put new results in place between two reads
-        return JSONResponse(sheets.labels_of(work, sheets.sheet_of(work, subject)))
+        return JSONResponse(canvas.labels_of(work, canvas.canvas_of(work, subject)))
 
 
 @api.post("/prepare")
-def prepare(work: Work, subject: messages.Subject) -> Answer:
-    sheet = sheets.sheet_of(work, subject)
-    work.outliner.prepare(sheet.key, sheet.picture)
+def prepare(work: Work, subject: schemas.Subject) -> Answer:
+    shown = canvas.canvas_of(work, subject)
+    work.outliner.prepare(shown.key, shown.picture)
     return {}
 
 
 @api.post("/outline")
-def outline(work: Work, prompt: messages.Prompt) -> Response:
-    return JSONResponse(sheets.outline(work, prompt))
+def outline(work: Work, prompt: schemas.Prompt) -> Response:
+    return JSONResponse(canvas.outline(work, prompt))
 
 
-@api.post("/drawing")
-def drawing(work: Work, strokes: messages.Strokes) -> Answer:
-    sheets.save(work, strokes)
+@api.post("/edit")
+def edit(work: Work, request: schemas.EditRequest) -> Answer:
+    canvas.apply_edit(work, request)
     return {}
 
 
 @api.post("/examples/remove")
-def remove_example(work: Work, example: messages.Named) -> Answer:
-    if drawn := work.drawings.all.get(example.name):
-        sheets.remove(work, drawn, keep_copy=True)
-    if photo := uploads.waiting_photos(work.places).get(example.name):
-        photo.unlink()
-    return {}
+def remove_example(work: Work, example: schemas.Named) -> Answer:
+    item = recycle_bin.remove_picture(work.paths, work.store, example.name)
+    work.amend_soon()
+    return {"item": item.name}
 
 
 @api.post("/classes/add")
-def add_class(work: Work, new: messages.Named) -> Answer:
-    name = clean_name(new.name)
-    if name not in work.drawings.classes:
-        work.drawings.name_classes([*work.drawings.classes, name])
-    return {"label": work.drawings.classes.index(name) + 1}
+def add_class(work: Work, new: schemas.Named) -> Answer:
+    return {"id": work.store.add_class(new.name)}
 
 
 @api.post("/classes/rename")
-def rename_class(work: Work, change: messages.Renaming) -> Answer:
-    work.drawings.name_classes(
-        [clean_name(change.to) if name == change.name else name for name in work.drawings.classes]
-    )
+def rename_class(work: Work, change: schemas.Renaming) -> Answer:
+    work.store.rename_class(change.id, change.name)
     return {}
 
 
 @api.post("/classes/remove")
-def remove_class(work: Work, old: messages.Named) -> Answer:
-    work.drawings.remove_class(old.name)
+def remove_class(work: Work, old: schemas.ClassId) -> Answer:
+    item = work.store.remove_class(old.id)
+    work.amend_soon()
+    return {"item": item.name}
+
+
+@api.get("/bin")
+def bin_items(work: Work) -> Response:
+    return JSONResponse([recycle_bin.describe(item) for item in recycle_bin.items(work.paths).values()])
+
+
+@api.get("/bin/thumbnail")
+def bin_thumbnail(work: Work, name: str) -> Response:
+    return Response(recycle_bin.thumbnail(work.paths, name), media_type="image/jpeg")
+
+
+@api.post("/bin/restore")
+def restore(work: Work, item: schemas.Named) -> Answer:
+    recycle_bin.restore(work.paths, work.store, item.name)
+    work.amend_soon()
     return {}
 
 
 @api.post("/photos/add")
 async def add_photo(work: Work, name: str, request: Request) -> Answer:
-    return {"example": await uploads.add_photo(work.places, name, request.stream(), work.drawings.all)}
+    taken = {*work.store.examples, *work.paths.photo_files(), *recycle_bin.picture_names(work.paths)}
+    return {"example": await uploads.add_photo(work.paths, name, request.stream(), taken)}
 
 
 @api.post("/videos/add")
-async def add_video(work: Work, name: str, request: Request) -> Answer:
-    path = await uploads.add_video(work.places, name, request.stream())
-    await run_in_threadpool(work.library.scan)
-    return {"video": path.name, "frame": 0}
+async def add_video(work: Work, name: str, request: Request, last: bool = True) -> Answer:
+    path = await uploads.add_video(work.paths, name, request.stream())
+    if last:  # of those that were dropped together
+        await run_in_threadpool(work.library.scan)
+    return {"video": work.library.name_of(path), "frame": 0} if path else {"passed_over": True}
+
+
+@api.post("/preset")
+def preset(work: Work, choice: schemas.PresetChoice) -> Answer:
+    work.choose_preset(choice.preset)
+    return {}
 
 
 @api.post("/run")
-def run(work: Work, choice: messages.RunChoice) -> Answer:
+def run(work: Work, choice: schemas.RunChoice) -> Answer:
     return {"job": work.start_run(choice)}
 
 
+@api.post("/estimate")
+def estimate(work: Work) -> Answer:
+    return {"job": work.start_estimate()}
+
+
+@api.post("/thresholds")
+def thresholds(work: Work, choice: schemas.Thresholds) -> Answer:
+    return {"job": work.start_thresholds(choice.thresholds)}
+
+
+@api.post("/find")
+def find(work: Work, search: schemas.Search) -> Answer:
+    return {"job": work.start_search(search.names)}
+
+
+@api.get("/proposals/picture")
+def proposal_picture(work: Work, name: str) -> Response:
+    return _lasting(work.proposals.picture(name))
+
+
+@api.post("/proposals/decide")
+def decide(work: Work, decision: schemas.Decision) -> Answer:
+    work.proposals.decide(decision.names, accept=decision.accept)
+    work.amend_soon()
+    return {}
+
+
 @api.post("/export")
-def export(work: Work, choice: messages.ExportChoice) -> Answer:
+def export(work: Work, choice: schemas.ExportChoice) -> Answer:
     return {"job": work.start_export(choice)}
+
+
+@api.get("/download")
+def download(work: Work, name: str) -> Response:
+    path = exporting.export_named(work.paths, name)
+    if path.is_file():
+        return FileResponse(path, filename=path.name)
+    cleanup = ExitStack()
+    archive = cleanup.enter_context(exporting.zipped(work.paths, path))
+    return FileResponse(archive, filename=f"{path.name}.zip", background=BackgroundTask(cleanup.close))
 
 
 @api.post("/cancel")

@@ -2,32 +2,31 @@
 
 import threading
 from collections import OrderedDict
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from fewvos.errors import FewvosError
-from fewvos.media.drawing import overlay
 from fewvos.media.video import open_video
-from fewvos.records import Labels, Picture
-from fewvos.ui.library import Clip
+from fewvos.records import Picture
+from fewvos.ui.library import VideoEntry
 
 _KEPT_BYTES = 96_000_000  # of each open video: 15 frames at 1080p
-_LEAST_KEPT = 4  # the page asks for three frames at once, and they may arrive in any order
+_MIN_KEPT = 4  # the page asks for three frames at once, and they may arrive in any order
 _STEP = 12  # a jump no longer than this is someone stepping or playing, who will want the frames between too
 _JPEG_QUALITY = 88
 THUMBNAIL_SIDE = 192
 
 
 class _Reader:
-    def __init__(self, clip: Clip) -> None:
-        self._video = open_video(clip.source.path)
+    def __init__(self, video: VideoEntry) -> None:
+        self._video = open_video(video.source.path)
         with suppress(FewvosError):  # a damaged video shows up to the damage, and then says what is wrong
-            clip.frames = self._video.count_frames()
+            video.frames = self._video.count_frames()
         self.keys = self._video.key_frames()
-        self._room = max(_LEAST_KEPT, _KEPT_BYTES // (3 * clip.width * clip.height))
+        self._room = max(_MIN_KEPT, _KEPT_BYTES // (3 * video.width * video.height))
         self._kept: OrderedDict[int, Picture] = OrderedDict()
         self._decoded = self._asked = -1
         self._lock = threading.Lock()
@@ -36,17 +35,21 @@ class _Reader:
         with self._lock:
             if index not in self._kept:
                 for number in range(self._first_to_decode(index), index + 1):
-                    self._kept[number] = self._video.frame_at(number).image
-                    self._kept.move_to_end(number)
-                    self._decoded = number
-                    if len(self._kept) > self._room:
-                        self._kept.popitem(last=False)
+                    with suppress(FewvosError) if number < index else nullcontext():  # a bad frame on the way
+                        self._keep(number)
             self._asked = index
             return self._kept[index]
 
+    def _keep(self, number: int) -> None:
+        self._kept[number] = self._video.frame_at(number).image
+        self._kept.move_to_end(number)
+        self._decoded = number
+        if len(self._kept) > self._room:
+            self._kept.popitem(last=False)
+
     def _first_to_decode(self, index: int) -> int:
         if 0 < index - self._decoded <= _STEP:
-            return max(self._decoded + 1, index - _LEAST_KEPT + 1)
+            return max(self._decoded + 1, index - _MIN_KEPT + 1)
         if index == self._asked - 1:  # each step back would otherwise decode from the key frame again
             return max(0, index - min(_STEP, self._room) + 1)
         return index
@@ -56,18 +59,18 @@ _opening = threading.Lock()
 _reader = lru_cache(maxsize=2)(_Reader)
 
 
-def _opened(clip: Clip) -> _Reader:
+def _opened(video: VideoEntry) -> _Reader:
     with _opening:
-        return _reader(clip)
+        return _reader(video)
 
 
-def frame_of(clip: Clip, index: int) -> Picture:
-    return _opened(clip).picture(index)
+def frame_of(video: VideoEntry, index: int) -> Picture:
+    return _opened(video).picture(index)
 
 
-def key_frames(clip: Clip) -> list[int]:
+def key_frames(video: VideoEntry) -> list[int]:
     """The frames that are quickest to show."""
-    return _opened(clip).keys
+    return _opened(video).keys
 
 
 def shrunk(picture: Picture, side: int) -> Picture:
@@ -84,28 +87,21 @@ def as_jpeg(picture: Picture, side: int) -> bytes:
 
 
 @lru_cache(maxsize=256)
-def small_frame(clip: Clip, index: int) -> Picture:
+def small_frame(video: VideoEntry, index: int) -> Picture:
     """It has a decoder of its own, which leaves the one that is playing where it is."""
-    return shrunk(open_video(clip.source.path).frame_at(index).image, THUMBNAIL_SIDE)
+    return shrunk(open_video(video.source.path).frame_at(index).image, THUMBNAIL_SIDE)
 
 
 @lru_cache(maxsize=64)
-def filmstrip(clip: Clip, stills: int) -> bytes:
+def filmstrip(video: VideoEntry, stills: int) -> bytes:
     """Small frames side by side, one from the middle of each part of the video. A damaged part stays black."""
-    video = open_video(clip.source.path)
-    black = np.zeros_like(small_frame(clip, 0))
-    strip, keys, part = [black] * stills, video.key_frames(), clip.frames / stills
+    source = open_video(video.source.path)
+    black = np.zeros_like(small_frame(video, 0))
+    strip, keys, part = [black] * stills, source.key_frames(), video.frames / stills
     with suppress(FewvosError):
         for still in range(stills):
             middle = int((still + 0.5) * part)
             key = min(keys, key=lambda key: abs(key - middle), default=middle)
-            strip[still] = shrunk(video.frame_at(key if abs(key - middle) < part / 4 else middle).image, THUMBNAIL_SIDE)
+            image = source.frame_at(key if abs(key - middle) < part / 4 else middle).image
+            strip[still] = np.asarray(cv2.resize(image, black.shape[1::-1], interpolation=cv2.INTER_AREA), np.uint8)
     return as_jpeg(np.hstack(strip), stills * THUMBNAIL_SIDE)
-
-
-def thumbnail(picture: Picture, labels: Labels | None) -> bytes:
-    small = shrunk(picture, THUMBNAIL_SIDE)
-    if labels is not None:
-        sized = cv2.resize(labels, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        small = overlay(small, np.asarray(sized, np.uint8))
-    return as_jpeg(small, THUMBNAIL_SIDE)

@@ -1,9 +1,9 @@
-"""One run or export at a time, in the worker process, and how far it has got."""
+"""One task at a time, in the worker process, and how far it has got."""
 
 import multiprocessing
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -12,69 +12,86 @@ from typing import Any, Literal
 
 from fewvos.errors import FewvosError
 from fewvos.runs import Outcome, Progress
-from fewvos.ui.library import Clip
-from fewvos.ui.places import as_text
-from fewvos.ui.worker import CANCEL, ExportOrder, RunOrder, work
+from fewvos.ui.library import VideoEntry
+from fewvos.ui.paths import as_text
+from fewvos.ui.tasks import Task
+from fewvos.ui.worker import CANCEL, main
 
+Kind = Literal["run", "export", "estimate", "find", "threshold"]
 State = Literal["running", "done", "cancelled", "failed"]
 
 _GRACE_SECONDS = 2  # for a cancelled job to stop by itself, which keeps the networks loaded for the next
-_LEAST_TIMED_SECONDS = 1  # frames come in bursts, so a rate over less time is noise
+_MIN_TIMED_SECONDS = 1  # frames come in bursts, so a rate over less time is noise
 
 
 @dataclass
 class Job:
+    """The worker calls its `on_` methods."""
+
     number: int
-    kind: Literal["run", "export"]
-    stage: str | None  # what it is doing while there are no frames to count
-    clips: dict[str, Clip] = field(default_factory=dict)  # by the names of their results
-    on_fit: Callable[[str], object] = lambda fingerprint: None
+    kind: Kind
+    videos: dict[str, VideoEntry]  # by the names of their results
+    on_result: Callable[..., object]
+    stage: str | None = "Starting…"  # what it is doing while there are no frames to count
+    share: float | None = None  # of that stage
+    notes: list[str] = field(default_factory=list)
     state: State = "running"
     message: str = ""
     cancelled: bool = False
-    current: Clip | None = None
+    current: VideoEntry | None = None
     failures: dict[str, str] = field(default_factory=dict)
     _frames: dict[str, int] = field(default_factory=dict)
     _made: int = 0  # by this run, as against kept from an earlier one
     _began: float = 0
 
-    def fitted(self, fingerprint: str) -> None:
-        self.on_fit(fingerprint)
-        self._began = time.monotonic()
+    def on_stage(self, stage: str, share: float | None) -> None:
+        self.stage, self.share, self._began = stage, share, time.monotonic()
 
-    def progress(self, progress: Progress) -> None:
+    def on_notes(self, notes: list[str]) -> None:
+        self.notes = notes
+
+    def on_progress(self, progress: Progress) -> None:
         self._made += max(0, progress.frames - self._frames.get(progress.name, progress.frames - 1))
         self._frames[progress.name] = progress.frames
-        self.current, self.stage = self.clips[progress.name], None
+        self.current, self.stage = self.videos[progress.name], None
 
-    def counted(self, done: int, total: int) -> None:
-        self.stage = f"Exporting… {100 * done // total}%"
-
-    def outcome(self, outcome: Outcome) -> None:
-        clip = self.clips[outcome.name]
-        self._frames[outcome.name], self.current = clip.frames, None
+    def on_outcome(self, outcome: Outcome) -> None:
+        video = self.videos[outcome.name]
+        self._frames[outcome.name] = outcome.frames if outcome.status == "stopped" else video.frames
+        self.current = None
         if outcome.error:
-            self.failures[clip.name] = as_text(outcome.error)
+            self.failures[video.name] = as_text(outcome.error)
 
-    def ended(self, state: State, message: str) -> None:
+    def on_end(self, state: State, message: str) -> None:
         self.current, self.message, self.state = None, message, state
 
     def describe(self) -> dict[str, Any]:
-        seconds, clip = time.monotonic() - self._began, self.current
-        timed = self.state == "running" and self._made and seconds > _LEAST_TIMED_SECONDS
+        seconds, video = time.monotonic() - self._began, self.current
+        timed = self.state == "running" and self._made and seconds > _MIN_TIMED_SECONDS
         return {
             "number": self.number,
             "kind": self.kind,
             "state": self.state,
             "stage": "Stopping…" if self.cancelled else self.stage,
+            "share": self.share,
             "message": self.message,
+            "notes": self.notes,
             "failures": dict(self.failures),
-            "video": clip and clip.name,
-            "video_share": clip and self._frames[clip.source.name] / max(clip.frames, 1),
+            "video": video and video.name,
+            "video_share": video and self._frames[video.source.name] / max(video.frames, 1),
             "done": sum(list(self._frames.values())),
-            "total": max(1, sum(each.frames for each in self.clips.values())),
+            "total": max(1, sum(each.frames for each in self.videos.values())),
             "rate": self._made / seconds if timed else None,
         }
+
+
+def spawn_worker() -> tuple[BaseProcess, Connection]:
+    context = multiprocessing.get_context("spawn")  # forking a process with threads can deadlock
+    ours, theirs = context.Pipe()
+    process = context.Process(target=main, args=[theirs], daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
 
 
 class Jobs:
@@ -92,22 +109,25 @@ class Jobs:
         """Start the worker, so that PyTorch is imported by the time it is needed."""
         with self._lock:
             if not self._worker:
-                context = multiprocessing.get_context("spawn")  # forking a process with threads can deadlock
-                ours, theirs = context.Pipe()
-                process = context.Process(target=work, args=[theirs], daemon=True)
-                process.start()
-                theirs.close()
-                self._worker = process, ours
+                self._worker = spawn_worker()
                 threading.Thread(target=self._follow, args=self._worker, daemon=True).start()
             return self._worker
 
-    def start(self, order: RunOrder | ExportOrder, **job: Any) -> int:
+    def start(
+        self,
+        kind: Kind,
+        task: Task,
+        *,
+        videos: Sequence[VideoEntry] = (),
+        on_result: Callable[..., object] = lambda: None,
+    ) -> int:
         with self._lock:
             if self.running:
-                raise FewvosError(f"The {self.running.kind} is still going. Wait for it, or cancel it.")
+                raise FewvosError("Other work is still going. Wait for it, or cancel it.")
             _, connection = self.warm_up()
-            self.latest = Job(number=time.time_ns() // 1_000_000, **job)  # numbers go on rising after a restart
-            connection.send(order)
+            number = time.time_ns() // 1000  # numbers go on rising after a restart
+            self.latest = Job(number, kind, {video.source.name: video for video in videos}, on_result)
+            connection.send(task)
             return self.latest.number
 
     def cancel(self) -> None:
@@ -126,15 +146,15 @@ class Jobs:
     def _follow(self, process: BaseProcess, connection: Connection) -> None:
         with suppress(EOFError, ConnectionError):
             while True:
-                kind, *values = connection.recv()
-                with suppress(OSError):  # a full disk is the worker's to report
-                    getattr(self.latest, kind)(*values)
-                if kind == "ended":
+                method, *values = connection.recv()
+                with suppress(FewvosError, OSError):  # a full disk is the worker's to report
+                    getattr(self.latest, method)(*values)
+                if method == "on_end":
                     self._after_job()
         process.join()
         with self._lock:
             self._worker = None
             if job := self.running:
                 message = "The work stopped without a word, perhaps for lack of memory. Start it again to carry on."
-                job.ended("cancelled" if job.cancelled else "failed", message)
+                job.on_end("cancelled" if job.cancelled else "failed", message)
         self._after_job()

@@ -8,22 +8,24 @@ from pathlib import Path
 from fewvos.errors import FewvosError
 from fewvos.media.paths import listing
 from fewvos.media.video import open_video
-from fewvos.runs.naming import Source, name_videos
-from fewvos.ui.places import Places, as_text, explained
+from fewvos.runs.naming import Source, find_inputs
+from fewvos.ui.paths import ProjectPaths, as_text, explained, file_stem
 
-_LEAST_RESCAN_SECONDS = 3
+_MIN_RESCAN_SECONDS = 3
 _RESCAN_REST = 20  # times as long as the last search took: a huge folder is searched less often
 
 
 @dataclass(eq=False)
-class Clip:
+class VideoEntry:
     name: str  # its path from the folder; the page's only handle on it
     source: Source
     stamp: tuple[int, int]  # size and time of change, to notice a file that was still being copied
     identity: str = ""
     width: int = 0
     height: int = 0
-    rate: float = 0
+    checksum: str = ""
+    rate: float | None = None  # None if its frames have no times
+    is_folder: bool = False
     frames: int = 0  # by its header, until it is first shown
     problem: str | None = None
 
@@ -32,78 +34,103 @@ class Clip:
         return bool(self.identity or self.problem)
 
 
+def frame_name(video: VideoEntry, frame: int) -> str:
+    """The name of a frame's example."""
+    return f"{file_stem(video.source.path.stem)}-{video.identity[:8]}-{frame:05d}"
+
+
 class Library:
-    def __init__(self, places: Places) -> None:
-        self._places = places
-        self._clips: dict[str, Clip] = {}
+    def __init__(self, paths: ProjectPaths) -> None:
+        self._paths = paths
+        self._videos: dict[str, VideoEntry] = {}
         self._scanning, self._opening = threading.Lock(), threading.Lock()
         self._next_scan = 0.0
+        self.left_out: dict[str, str] = {}  # every other file and folder, with the reason
         self.scan()
 
     @property
-    def clips(self) -> list[Clip]:
-        return list(self._clips.values())
+    def videos(self) -> list[VideoEntry]:
+        return list(self._videos.values())
 
-    def clip(self, name: str) -> Clip:
+    def video(self, name: str) -> VideoEntry:
         """The video of this name, opened."""
-        if name not in self._clips:
+        if name not in self._videos:
             raise FewvosError(f"There is no video {name!r} in this folder. It may have been moved or renamed.")
-        clip = self._clips[name]
-        self._open(clip)
-        if clip.problem:
-            raise FewvosError(clip.problem)
-        return clip
+        video = self._videos[name]
+        self._open(video)
+        if video.problem:
+            raise FewvosError(video.problem)
+        return video
+
+    def readable(self) -> list[VideoEntry]:
+        for video in self.videos:
+            self._open(video)
+        return [video for video in self.videos if video.identity]
 
     def scan(self) -> None:
-        places = self._places
+        paths = self._paths
         with self._scanning:
             began = time.monotonic()
-            try:
-                sources = name_videos([places.videos], places.results, [places.examples, places.exports])
-            except FewvosError:  # there are none
-                sources = []
-            clips = {}
-            for source in sources:
-                if source.path != places.videos and not places.holds(source.path.parent):
-                    continue  # not even the names in a linked folder elsewhere are shown
-                found = Clip(self._name(source.path), source, _stamp(source.path))
-                known = self._clips.get(found.name)
-                clips[found.name] = known if known and (known.source, known.stamp) == (source, found.stamp) else found
-            self._clips = clips
+            roots = [root for root in dict.fromkeys([paths.videos, paths.added_videos]) if root.is_dir()]
+            own = [paths.examples, paths.exports, paths.results, paths.private]
+            inputs = find_inputs(roots, paths.results, own)
+            # Not even the names in a linked folder elsewhere are shown.
+            outside = {path: self._link_above(path) for path in (each.source for each in inputs.passed_over)}
+            outside |= {source.path: self._link_above(source.path) for source in inputs.videos}
+            videos = {}
+            for source in (source for source in inputs.videos if not outside[source.path]):
+                found = VideoEntry(self.name_of(source.path), source, _stamp(source.path))
+                known = self._videos.get(found.name)
+                videos[found.name] = known if known and (known.source, known.stamp) == (source, found.stamp) else found
+            reasons = {each.source: each.reason for each in inputs.passed_over if not outside[each.source]}
+            reasons |= {link: "a link to a place outside the folder" for link in outside.values() if link}
+            self._videos = videos
+            self.left_out = {self.name_of(path): as_text(why) for path, why in reasons.items() if path not in own}
             now = time.monotonic()
-            self._next_scan = now + max(_LEAST_RESCAN_SECONDS, _RESCAN_REST * (now - began))
+            self._next_scan = now + max(_MIN_RESCAN_SECONDS, _RESCAN_REST * (now - began))
 
     def keep_fresh(self) -> None:
         """Start on whatever is new in the folder, and return at once."""
         due = time.monotonic() > self._next_scan
-        if (due or not all(clip.opened for clip in self.clips)) and self._opening.acquire(blocking=False):
+        if (due or not all(video.opened for video in self.videos)) and self._opening.acquire(blocking=False):
             threading.Thread(target=self._refresh, args=[due], daemon=True).start()
 
     def _refresh(self, rescan: bool) -> None:
         try:
             if rescan:
                 self.scan()
-            for clip in self.clips:
-                self._open(clip)
+            for video in self.videos:
+                self._open(video)
         finally:
             self._opening.release()
 
-    def _name(self, path: Path) -> str:
-        return as_text(path.name if path == self._places.videos else path.relative_to(self._places.videos).as_posix())
+    def name_of(self, path: Path) -> str:
+        paths = self._paths
+        root = paths.work if path.is_relative_to(paths.added_videos) else paths.videos
+        return as_text(path.name if path == root else path.relative_to(root).as_posix())
 
-    def _open(self, clip: Clip) -> None:
-        if clip.opened:
+    def _link_above(self, path: Path) -> Path | None:
+        """The linked folder through which a path leaves the project, if it does."""
+        paths = self._paths
+        if path in (paths.videos, paths.added_videos) or paths.holds(path.parent):
+            return None
+        return self._link_above(path.parent) or path.parent
+
+    def _open(self, video: VideoEntry) -> None:
+        if video.opened:
             return
         try:
-            path = self._places.inside(clip.source.path)
+            path = self._paths.inside(video.source.path)
             for link in filter(Path.is_symlink, listing(path)[0] if path.is_dir() else ()):
-                self._places.inside(link)
-            video = open_video(path)
-            clip.width, clip.height, clip.rate = video.width, video.height, float(video.rate)
-            clip.frames = clip.frames or video.estimated_frames or video.count_frames()
-            clip.identity = video.identity
+                self._paths.inside(link)
+            opened = open_video(path)
+            video.width, video.height, video.is_folder = opened.width, opened.height, path.is_dir()
+            video.rate = float(opened.rate) if opened.metadata.timed else None
+            video.frames = video.frames or opened.estimated_frames or opened.count_frames()
+            video.checksum = opened.checksum
+            video.identity = opened.identity
         except (FewvosError, OSError) as error:
-            clip.problem = explained(error)
+            video.problem = explained(error)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -43,4 +43,4 @@ def _listening(port: int | None) -> socket.socket:
 def _warm_up(workspace: Workspace) -> None:
     with suppress(FewvosError):  # the first click meets the same error, and shows it
         workspace.outliner.load()
-    workspace.stamp_all()
+    workspace.amend_all()

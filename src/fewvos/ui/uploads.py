@@ -1,5 +1,6 @@
 """Photographs and videos that are dropped on the page. Neither ever takes the place of a file that is there."""
 
+import filecmp
 from collections.abc import AsyncIterator, Collection
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -7,48 +8,53 @@ from pathlib import Path, PurePosixPath
 from starlette.concurrency import run_in_threadpool
 
 from fewvos.errors import FewvosError
-from fewvos.files import replacing
+from fewvos.files import drafting, replacing
 from fewvos.media.images import read_picture, write_picture
-from fewvos.media.paths import VIDEO_SUFFIXES
+from fewvos.media.paths import is_picture, is_video
 from fewvos.media.video import open_video
 from fewvos.segmenter.examples import MAX_SIDE
 from fewvos.ui.frames import shrunk
-from fewvos.ui.places import Places, file_stem, unused
+from fewvos.ui.paths import ProjectPaths, file_stem, unused
 
-MOST_PHOTO_BYTES = 200_000_000
-
-
-def waiting_photos(places: Places) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(places.photos.glob("[!.]*.png")) if places.holds(path)}
+MAX_PHOTO_BYTES = 200_000_000
 
 
-async def add_photo(places: Places, name: str, content: AsyncIterator[bytes], taken: Collection[str]) -> str:
+async def add_photo(paths: ProjectPaths, name: str, content: AsyncIterator[bytes], taken: Collection[str]) -> str:
     data = bytearray()
     async for chunk in content:
         data += chunk
-        if len(data) > MOST_PHOTO_BYTES:
-            raise FewvosError(f"{name} is over the limit of {MOST_PHOTO_BYTES // 10**6} MB. Scale it down.")
+        if len(data) > MAX_PHOTO_BYTES:
+            raise FewvosError(f"{name} is over the limit of {MAX_PHOTO_BYTES // 10**6} MB. Scale it down.")
     picture = await run_in_threadpool(lambda: shrunk(read_picture(bytes(data), name=name), MAX_SIDE))
-    stem, used = file_stem(PurePosixPath(name).stem), {each.casefold() for each in (*taken, *waiting_photos(places))}
+    stem, used = file_stem(PurePosixPath(name).stem), {each.casefold() for each in taken}
     stem = next(free for n in count(1) if (free := stem if n == 1 else f"{stem}-{n}").casefold() not in used)
-    with replacing(places.photos / f"{stem}.png") as draft:
+    with replacing(paths.photos / f"{stem}.png") as draft:
         await run_in_threadpool(write_picture, draft, picture)
     return stem
 
 
-async def add_video(places: Places, name: str, content: AsyncIterator[bytes]) -> Path:
-    given = PurePosixPath(name)
-    if given.suffix.lower() not in VIDEO_SUFFIXES:
-        raise FewvosError(f"{name} is not named like a video. Give it its usual ending, such as .mp4, .mov or .avi.")
-    path = unused(places.videos, file_stem(given.stem), given.suffix)
-    with replacing(path) as draft:
+async def add_video(paths: ProjectPaths, name: str, content: AsyncIterator[bytes]) -> Path | None:
+    """`name` has folders if a folder was dropped. Its files that are neither videos nor pictures are passed over."""
+    *folders, last = PurePosixPath(name).parts or ("",)
+    given = Path(last)
+    stems = [file_stem(folder) for folder in folders if folder not in ("/", "..")]
+    if stems and paths.work / stems[0].lower() in (paths.examples, paths.results, paths.exports):
+        stems[0] += "-added"
+    folder = paths.inside(paths.added_videos.joinpath(*stems))
+    wanted = folder / f"{file_stem(given.stem)}.{file_stem(given.suffix[1:])}"
+    with drafting(paths.private, wanted.suffix) as draft:
         with draft.open("wb") as file:
             async for chunk in content:
                 file.write(chunk)
+        if not (is_video(draft) or is_picture(draft)):
+            if folders:
+                return None
+            raise FewvosError(f"{name} is not named like a video. Give it its usual ending, such as .mp4 or .avi.")
         try:
             await run_in_threadpool(open_video, draft)
         except FewvosError as error:
             raise FewvosError(str(error).replace(str(draft), name)) from error
-        if path.exists():
-            raise FewvosError(f"Another {path.name} arrived meanwhile. Add {name} again.")
-    return path
+        if wanted.is_file() and await run_in_threadpool(filecmp.cmp, draft, wanted, False):
+            return wanted  # it was dropped before
+        folder.mkdir(parents=True, exist_ok=True)
+        return draft.rename(unused(folder, wanted.stem, wanted.suffix))

@@ -1,6 +1,10 @@
-// Requests to the server. A failure is an Error whose message can be shown as it is.
+// Requests to the server. A failure is an Error whose message can be shown as it is, until the same request succeeds.
 
-export class Unreachable extends Error {}
+import { resolve } from "./notices.js";
+
+export class Unreachable extends Error {
+  topic = "server";
+}
 
 export function address(path, query = {}) {
   return `api/${path}?${new URLSearchParams(query)}`;
@@ -14,9 +18,13 @@ export async function request(method, path, { query, json, body } = {}) {
   } catch {
     throw new Unreachable("The server does not answer. Start “fewvos ui” again; this page then carries on.");
   }
-  if (response.ok) return response;
+  resolve("server");
+  if (response.ok) {
+    resolve(path);
+    return response;
+  }
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.message ?? `The server answered ${response.status}.`);
+  throw Object.assign(new Error(answer.message ?? `The server answered ${response.status}.`), { topic: path });
 }
 
 export const get = async (path, query) => (await request("GET", path, { query })).json();

@@ -1,61 +1,54 @@
-// The list of classes: choosing, adding, renaming and removing, and what the frame says about each.
+// The list of classes: choosing, adding, renaming and removing, each one's count in the frame, and its threshold.
 
-import { $, el, emptyNote, fill, iconButton, plural } from "./dom.js";
-import { editsDone, forgetHistories, onlyLookalikes } from "./editor.js";
-import { confirmed, notify } from "./notices.js";
-import { flush } from "./outbox.js";
+import { offerRestore } from "./bin.js";
+import { shownObjects } from "./canvas.js";
+import { $, el, emptyNote, fill, fillList, iconButton, percent, plural, removeButton } from "./dom.js";
+import { isLabelled, isLookalike, membersOf } from "./drawing.js";
+import { allSaved } from "./editor.js";
+import { notify } from "./notices.js";
 import { command } from "./project.js";
-import { labelsIn } from "./rle.js";
-import { colourOf, state, update, watch } from "./store.js";
+import { startJob } from "./running.js";
+import { classOf, colourOf, jobRunning, state, update, watch } from "./store.js";
 
 let renaming = null;
 
-export function chooseClass(label) {
-  if (label <= state.project.classes.length) update({ label });
+export function chooseClass(place) {
+  const chosen = state.project.classes[place];
+  if (chosen) update({ classId: chosen.id });
 }
 
 export function askForClass(event) {
   event?.preventDefault(); // or the click would take the focus away again
   $("class-name").focus();
-  if (event) notify("First name what you are looking for, under Classes.");
+  if (event) notify("First name or choose what you are looking for, under Classes.");
 }
 
 async function add(event) {
   event.preventDefault();
   const name = $("class-name").value.trim();
   if (!name) return askForClass();
-  const { label } = await command("classes/add", { name });
+  const { id } = await command("classes/add", { name });
   $("class-name").value = "";
   $("class-name").blur();
-  update({ label, tool: "select" });
+  update({ classId: id, tool: "outline" });
 }
 
-async function changeClasses(path, json) {
-  await editsDone();
-  await flush();
-  await command(path, json);
+async function remove({ id, name }) {
+  await allSaved();
+  offerRestore(`“${name}”`, await command("classes/remove", { id }));
 }
 
-async function remove(name, label) {
-  const drawn = state.project.examples.filter((example) => example.speaks_for?.includes(label)).length;
-  const text = `It is part of ${plural(drawn, "example")}. A copy of the examples as they are now goes to .fewvos/removed.`;
-  if (drawn && !(await confirmed(`Remove “${name}”?`, text, "Remove"))) return;
-  await changeClasses("classes/remove", { name });
-  forgetHistories(); // they hold the labels' old numbers
-  update({ label: 1 });
-}
-
-function startRenaming(name) {
-  renaming = name;
+export function startRenaming(id = state.classId) {
+  renaming = id;
   show();
-  $("classes").querySelector("input").select();
+  $("classes").querySelector("input[type=text]")?.select();
 }
 
-function renameField(name) {
+function renameField({ id, name }) {
   const onblur = async ({ target }) => {
     const to = target.value.trim();
     try {
-      if (to && to !== name) await changeClasses("classes/rename", { name, to });
+      if (to && to !== name) await command("classes/rename", { id, name: to });
     } finally {
       renaming = null;
       setTimeout(show); // not from within the event of the field that it removes
@@ -65,50 +58,93 @@ function renameField(name) {
     if (key === "Escape") target.value = name;
     if (key === "Escape" || key === "Enter") target.blur();
   };
-  return el("li", {}, el("input.grow", { value: name, maxlength: 100, "aria-label": "Class name", onblur, onkeydown }));
+  const field = { type: "text", value: name, maxlength: 100, "aria-label": "Class name", onblur, onkeydown };
+  return el("li", {}, el("input.grow", field));
 }
 
-function inThisFrame(label, present) {
-  const { sheet } = state;
-  if (sheet?.source === "predicted") {
-    return sheet.speaksFor.includes(label) ? `${Math.round(sheet.presence[label] * 100)}% present` : "not looked for";
+function inThisFrame(id, objects) {
+  const { drawing, presence } = state.canvas;
+  const count = membersOf(objects, id).length;
+  if (isLabelled(drawing, id)) return count ? `${count} drawn` : "not in frame";
+  if (count) return `${count} found · ${percent(presence[id])}`;
+  const lookalikes = objects.filter((each) => isLookalike(each) && each.class_id === id).length;
+  if (lookalikes) return plural(lookalikes, "look-alike");
+  return id in presence ? `none · ${percent(presence[id])}` : objects.length ? "not labelled" : "";
+}
+
+/** The frame follows the slider at once; the results follow when it is let go. */
+function thresholdSlider({ id, name, threshold }) {
+  const value = state.thresholds[id] ?? threshold;
+  const slider = {
+    type: "range",
+    min: 0.01,
+    max: 0.99,
+    step: 0.01,
+    value,
+    disabled: jobRunning() && state.project.job.kind !== "threshold" ? "" : null,
+    "aria-label": `Threshold of ${name}`,
+    oninput: ({ target }) => update({ thresholds: { ...state.thresholds, [id]: Number(target.value) } }),
+    onchange: () => storeThresholds(true),
+  };
+  const title = "Objects that score less are left out of the results";
+  return el("label.threshold", { title }, "Threshold", el("input.grow", slider), percent(value));
+}
+
+let thresholdsMoved = false;
+
+/** A slider may move again while the results are being changed, so this is also called when that has ended. */
+async function storeThresholds(moved) {
+  thresholdsMoved ||= moved;
+  if (jobRunning() || !thresholdsMoved) return;
+  thresholdsMoved = false;
+  const { thresholds } = state;
+  try {
+    await startJob("thresholds", { thresholds });
+  } finally {
+    if (state.thresholds === thresholds && !thresholdsMoved) update({ thresholds: {} });
   }
-  if (sheet?.source !== "drawn") return "";
-  if (!sheet.speaksFor.includes(label)) return "not labelled";
-  if (onlyLookalikes(sheet)) return "look-alike";
-  return present.has(label) ? "drawn" : "not in frame";
+}
+
+function row(each, place, objects) {
+  const { id, name } = each;
+  if (id === renaming) return renameField(each);
+  const choice = { "aria-current": id === state.classId, title: name, onclick: () => chooseClass(place) };
+  return el(
+    "li",
+    {},
+    el(
+      "button.choose.grow",
+      choice,
+      el("kbd", { colour: colourOf(id) }, place + 1),
+      el("span.clip", {}, name),
+      el("small", {}, state.canvas && inThisFrame(id, objects)),
+    ),
+    iconButton("pencil", `Rename ${name}`, () => startRenaming(id)),
+    removeButton(name, () => remove(each)),
+    each.threshold != null && thresholdSlider(each),
+  );
 }
 
 function show() {
   const { classes } = state.project;
-  const present = labelsIn(state.sheet?.runs ?? []);
-  const rows = classes.map((name, place) => {
-    const label = place + 1;
-    if (name === renaming) return renameField(name);
-    const choice = { "aria-pressed": label === state.label, title: name, onclick: () => chooseClass(label) };
-    return el(
-      "li",
-      {},
-      el(
-        "button.choose.grow",
-        choice,
-        el("kbd", { colour: colourOf(label) }, label),
-        el("span.clip", {}, name),
-        el("small", {}, inThisFrame(label, present)),
-      ),
-      iconButton("pencil", `Rename ${name}`, () => startRenaming(name)),
-      iconButton("trash", `Remove ${name}`, () => remove(name, label)),
-    );
-  });
-  fill(
-    $("classes"),
-    rows.length ? rows : [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")],
-  );
+  const objects = state.canvas ? shownObjects(state.canvas) : [];
+  const rows = classes.map((each, place) => row(each, place, objects));
+  if (rows.length) fillList($("classes"), rows);
+  else fill($("classes"), [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")]);
   $("class-form").classList.toggle("wanted", !rows.length && Boolean(state.target));
   $("class-name").placeholder = rows.length ? "Another class" : "person, deer, crack…";
 }
 
+function followProject() {
+  if (!classOf(state.classId)) {
+    const classId = state.project.classes[0]?.id ?? null;
+    if (classId !== state.classId) update({ classId });
+  }
+  storeThresholds(false);
+}
+
 export function mountClasses() {
   $("class-form").onsubmit = add;
-  watch(["project", "label", "sheet"], show);
+  watch(["project"], followProject);
+  watch(["project", "classId", "canvas", "thresholds"], show);
 }

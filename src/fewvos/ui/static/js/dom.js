@@ -22,9 +22,13 @@ export function iconButton(name, label, onclick, extra = "") {
   return el(`button.plain.small.square.${extra}`, { title: label, "aria-label": label, onclick }, icon(name));
 }
 
+/** The second click of a double click is ignored: by then the next row lies under the pointer. */
+export const removeButton = (name, remove) =>
+  iconButton("trash", `Remove ${name}`, ({ detail }) => detail > 1 || remove(), "remove");
+
 export const emptyNote = (title, text) => el("li.empty", {}, el("b", {}, title), text);
 
-const HANDLERS = ["onclick", "onblur", "onkeydown"];
+const HANDLERS = ["onclick", "onblur", "onkeydown", "oninput", "onchange"];
 
 /** Make a container's children like these, keeping the elements that are there: they may be focused or half clicked. */
 export function fill(container, children) {
@@ -44,10 +48,33 @@ function morph(node, wanted) {
       node.style.cssText = value; // the page's security policy forbids the attribute
     else node.setAttribute(name, value);
   }
+  if (node.type === "range") node.value = wanted.getAttribute("value");
   for (const handler of HANDLERS) node[handler] = wanted[handler];
   fill(node, [...wanted.childNodes]);
 }
 
+/** Fill a list that is one row of tab stops, however long it is. The up and down keys move between its rows. */
+export function fillList(list, rows) {
+  const controls = (row) => [...row.querySelectorAll("button, input")];
+  const usable = () => [...list.children].filter((row) => controls(row).length);
+  const enter = (current) => {
+    for (const row of usable()) for (const control of controls(row)) control.tabIndex = row === current ? 0 : -1;
+  };
+  fill(list, rows);
+  const having = (selector) => usable().find((row) => row.querySelector(selector));
+  enter(having(":focus") ?? having("[aria-current=true]") ?? usable()[0]);
+  list.onkeydown = (event) => {
+    const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (!direction || !event.target.matches("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const next = usable()[usable().indexOf(having(":focus")) + direction];
+    if (next) enter(next);
+    if (next) controls(next)[0].focus();
+  };
+}
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function clock(seconds, decimals = 0) {

@@ -1,5 +1,6 @@
 // The export dialog.
 
+import { address } from "./api.js";
 import { $, el, fill, plural } from "./dom.js";
 import { startJob } from "./running.js";
 import { jobRunning, state, watch } from "./store.js";
@@ -21,11 +22,30 @@ export function openExport() {
 function outcome() {
   const { job } = state.project;
   if (refusal) return [el("span.bad", {}, refusal)];
-  if (jobRunning())
-    return [job.kind === "run" ? "A run is going. Export when it has finished." : job.stage, el("progress")];
+  if (jobRunning()) {
+    if (job.kind !== "export") return ["Other work is going on. Export when it has finished.", el("progress")];
+    return [job.stage, el("progress", { value: job.share })];
+  }
   if (job?.kind !== "export" || job.number <= outcomeAfter) return [];
   if (job.state === "failed") return [el("span.bad", {}, job.message)];
-  return job.state === "done" ? [el("span.good", {}, "Written to "), el("code", {}, job.message)] : [];
+  return job.state === "done"
+    ? [el("span.good", {}, "Written."), ...job.notes.map((note) => el("span.warn", {}, ` ${note}`))]
+    : [];
+}
+
+/** The last export stays in view, in the dialog and in the panel. */
+function showLast() {
+  const last = state.project.last_export;
+  for (const place of document.querySelectorAll(".last-export")) {
+    place.hidden = !last;
+    if (!last) continue;
+    const link = el("a", { href: address("download", { name: last.name }), download: "" }, "Download");
+    fill(place, [
+      el("span.muted", {}, "Last export"),
+      el("code.grow.clip", { title: last.path }, el("bdi", {}, last.path)),
+      link,
+    ]);
+  }
 }
 
 function show() {
@@ -41,20 +61,24 @@ function show() {
     warning && el("span.warn", {}, warning),
   ]);
   fill($("export-outcome"), outcome());
-  const { format, validation, boxes } = form.elements;
-  validation.disabled = boxes.disabled = !state.project.formats.find(({ name }) => name === format.value).data_set;
+  showLast();
+  const { format, validation, boxes, pixel_size: pixelSize } = form.elements;
+  const chosen = state.project.formats.find(({ name }) => name === format.value);
+  validation.disabled = boxes.disabled = !chosen.data_set;
+  pixelSize.disabled = !chosen.measures;
 }
 
 async function start(event) {
   event.preventDefault();
-  const { format, every = 1, confident = 0, validation = 0, boxes = false } = Object.fromEntries(new FormData(form));
+  const { every, confident, validation = 0, boxes = false, ...texts } = Object.fromEntries(new FormData(form));
   const choice = {
-    format,
+    ...texts,
     every: Number(every),
     confident: confident / 100,
     validation: validation / 100,
     boxes: Boolean(boxes),
   };
+  refusal = null;
   refusal = await startJob("export", choice).then(
     () => null,
     (error) => error.message,
@@ -67,7 +91,7 @@ export function mountExporting() {
     $("export-formats"),
     state.project.formats.map(({ name, title, summary }, place) =>
       el(
-        "label",
+        "classId",
         {},
         el("input", { type: "radio", name: "format", value: name, checked: place ? null : "" }),
         el("span", {}, title, el("small", {}, summary)),

@@ -1,24 +1,23 @@
 // The five steps in the top bar, and the line under the picture that says what to do next.
 
-import { nextCheck } from "./checks.js";
+import { nextSuggestion } from "./suggestions.js";
 import { askForClass } from "./classes.js";
 import { $, el, fill } from "./dom.js";
+import { isEmpty, isLabelled } from "./drawing.js";
 import { openExport } from "./exporting.js";
 import { icon } from "./icons.js";
 import { togglePlay } from "./navigation.js";
 import { run, taught } from "./running.js";
 import { className, jobRunning, keyOf, state, update, watch } from "./store.js";
 
-const key = (name) => el("kbd", {}, name);
-const title = (text) => el("b", {}, text);
-const onSuggestion = () => state.checks.some((check) => keyOf(check) === keyOf(state.target));
+const onSuggestion = () => state.suggestions.some((each) => keyOf(each) === keyOf(state.target));
 const corrected = () => state.project.videos.some(({ results }) => results?.stale);
 
 const STEPS = [
-  ["Teach", "Name a class and click on it", () => (className() ? update({ tool: "select" }) : askForClass())],
+  ["Teach", "Name a class and click on it", () => (className() ? update({ tool: "outline" }) : askForClass())],
   ["Run", "Segment every video", () => taught() && run(true)],
   ["Review", "Play the video with its masks", togglePlay],
-  ["Correct", "Go to the next frame worth checking", () => nextCheck()],
+  ["Correct", "Go to the next frame worth checking", () => nextSuggestion()],
   ["Export", "Write a data set or a video", openExport],
 ];
 
@@ -26,49 +25,39 @@ function currentStep() {
   const { job, videos } = state.project;
   if (!taught()) return 0;
   if (job?.kind === "export") return job.state === "done" && !corrected() ? 5 : 4;
-  if (jobRunning() || !videos.some(({ results }) => results)) return 1;
+  if ((jobRunning() && job.kind === "run") || !videos.some(({ results }) => results)) return 1;
   return onSuggestion() || corrected() ? 3 : 2;
 }
 
+/** A heading, then text in which [X] stands for a key. */
 function hint() {
-  const { sheet, tool } = state;
+  const { canvas, tool } = state;
   const name = `“${className()}”`;
-  if (!className()) return [title("Start here."), "Name a class on the right, then find a frame that shows it."];
-  if (tool === "reject") return [title(`Click what is not ${name}.`), "The next run learns to leave it out."];
-  if (tool !== "select") {
-    const doing = tool === "brush" ? `Drag to paint ${name}.` : "Drag to erase.";
-    return [title(doing), key("["), " ", key("]"), " change the size. Scroll to zoom, ", key("Alt"), "-drag to pan."];
-  }
-  if (sheet?.object) {
+  if (!className()) return ["Start here.", "Name a class on the right, then find a frame that shows it."];
+  if (state.steering) return ["Keyboard:", "arrows move, [Space] clicks, [D] starts and ends a drag, [Esc] leaves."];
+  if (tool === "reject") return [`Click what is not ${name}.`, "Its track goes, and the next run learns from it."];
+  if (tool === "split") return ["Drag a line", "where the object should come apart."];
+  if (tool === "pick")
+    return ["Click an object", "to delete it, change its class or split it. [Shift]-click more to merge."];
+  if (tool !== "outline") {
     return [
-      title("Refine:"),
-      "click to add, ",
-      key("Shift"),
-      "-click to take away, ",
-      key("Enter"),
-      " for the next object.",
+      tool === "brush" ? `Drag to paint ${name}.` : "Drag to erase.",
+      "[[] []] change the size. Scroll to zoom, [Alt]-drag to pan.",
     ];
   }
-  if (sheet?.source === "predicted") {
-    return [
-      title("Wrong?"),
-      "Click what is missed, ",
-      key("Shift"),
-      "-click what should go. ",
-      key("N"),
-      " goes to the next frame to check.",
-    ];
+  if (canvas?.prompt)
+    return ["Too much or too little?", "[W] tries another shape. Click to add, [Shift]-click to take away."];
+  if (state.selection.length)
+    return ["Selected.", "Click a part that it misses, [Shift]-click a part to take off. [Esc] lets go."];
+  if (canvas && state.classId in canvas.presence && !isLabelled(canvas.drawing, state.classId)) {
+    return ["Wrong?", "Click what is missed, [Shift]-click a false alarm. [N] goes to the next frame to check."];
   }
-  if (sheet?.source === "drawn" && corrected()) {
-    return [
-      title("Kept for good."),
-      key("N"),
-      " goes to the next frame to check. Run again, and the other frames learn from it.",
-    ];
+  if (!canvas || isEmpty(canvas.drawing)) {
+    return [`Click on any ${name}`, "or drag a box around it. One to five examples are enough to start."];
   }
-  if (sheet?.source === "drawn")
-    return [title(`Mark every ${name} in this picture.`), "Then run, or teach it another frame."];
-  return [title(`Click on any ${name}`), "or drag a box around it. One to five examples are enough to start."];
+  if (corrected())
+    return ["Kept for good.", "[N] goes to the next frame to check. Run again, and the others learn from it."];
+  return [`Mark every ${name} in this picture.`, "Then run, or teach it another frame."];
 }
 
 function show() {
@@ -88,9 +77,11 @@ function show() {
       ),
     ),
   );
-  fill($("hint"), hint());
+  const [heading, text] = hint();
+  const parts = text.split(/\[(.+?)\]/).map((part, place) => (place % 2 ? el("kbd", {}, part) : part));
+  fill($("hint"), [el("b", {}, heading), ...parts]);
 }
 
 export function mountGuide() {
-  watch(["project", "sheet", "tool", "label", "checks"], show);
+  watch(["project", "canvas", "tool", "classId", "suggestions", "selection", "steering"], show);
 }

@@ -1,27 +1,32 @@
 // Starts the page.
 
-import { mountChecks } from "./checks.js";
+import { mountAccuracy } from "./accuracy.js";
+import { mountBin } from "./bin.js";
 import { mountClasses } from "./classes.js";
 import { $ } from "./dom.js";
+import { mountExamples } from "./examples.js";
 import { mountExporting } from "./exporting.js";
 import { mountGuide } from "./guide.js";
 import { icon } from "./icons.js";
-import { mountLibrary } from "./library.js";
 import { mountNavigation } from "./navigation.js";
 import { complain } from "./notices.js";
 import { mountOutbox } from "./outbox.js";
 import { mountPointer } from "./pointer.js";
 import { refresh } from "./project.js";
+import { mountProposals } from "./proposals.js";
 import { mountRunning } from "./running.js";
 import { mountShortcuts } from "./shortcuts.js";
 import { mountStage } from "./stage.js";
 import { state, update, watch } from "./store.js";
+import { mountSuggestions } from "./suggestions.js";
 import { mountTimeline } from "./timeline.js";
 import { mountToolbar } from "./toolbar.js";
+import { mountUploads } from "./uploads.js";
+import { mountVideos } from "./videos.js";
 
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
-  complain(event.reason.message);
+  complain(event.reason);
 });
 for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
 for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
@@ -33,6 +38,8 @@ await new Promise((resolve) => {
 document.title = `${state.project.name} · fewvos`;
 $("folder").textContent = state.project.name;
 await mountOutbox();
-const parts = [mountStage, mountPointer, mountToolbar, mountTimeline, mountClasses, mountLibrary, mountChecks];
-for (const mount of [...parts, mountRunning, mountExporting, mountGuide, mountShortcuts, mountNavigation]) mount();
+const viewer = [mountStage, mountPointer, mountToolbar, mountTimeline];
+const panels = [mountClasses, mountVideos, mountExamples, mountUploads, mountAccuracy, mountSuggestions];
+const dialogs = [mountBin, mountProposals, mountExporting, mountShortcuts];
+for (const mount of [...viewer, ...panels, ...dialogs, mountRunning, mountGuide, mountNavigation]) mount();
 update({ ...state });

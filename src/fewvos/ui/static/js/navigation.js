@@ -1,11 +1,12 @@
 // Moving between frames and videos, and playing. A picture and its masks are always shown together.
 
 import { post } from "./api.js";
-import { fetchLabels, fetchSheet } from "./sheets.js";
+import { fetchLabels, fetchCanvas } from "./canvas.js";
 import { currentVideo, keyOf, state, subjectOf, update, videoNamed, watch } from "./store.js";
 
 const SETTLE_MS = 200; // a frame that stays this long is likely to be clicked, so SAM starts on it
 const FETCH_AHEAD = 3; // two requests each: all that a browser sends to one host at once
+const SLIDESHOW_RATE = 10; // frames a second, for a time lapse and for pictures that have no times
 const lastFrames = new Map();
 let loading = false;
 let settling;
@@ -27,10 +28,10 @@ export function seek(frame) {
 
 export const step = (frames) => seek(state.target?.frame + frames);
 
-export function stepVideo(direction) {
-  const { videos } = state.project;
-  const next = videos[videos.indexOf(currentVideo()) + direction];
-  if (next) openVideo(next.name);
+/** A selection is of one picture, and the time tells whether the user can have seen it. */
+function present(canvas, changes) {
+  canvas.shownAt = performance.now();
+  update({ canvas, failure: null, selection: [], ...changes });
 }
 
 /** One request at a time, always for the newest target, so that scrubbing never builds a queue. */
@@ -38,13 +39,13 @@ async function loadTarget(again = false) {
   if (loading) return;
   loading = true;
   clearTimeout(settling);
-  while (state.target && !playback && (again || keyOf(state.target) !== keyOf(state.sheet?.subject))) {
+  while (state.target && !playback && (again || keyOf(state.target) !== keyOf(state.canvas?.subject))) {
     const { target } = state;
     again = false;
     try {
-      update({ sheet: await fetchSheet(target), failure: null });
+      present(await fetchCanvas(target));
     } catch (error) {
-      update({ sheet: null, failure: error.message });
+      update({ canvas: null, failure: error.message });
       if (target === state.target) break;
     }
   }
@@ -53,8 +54,8 @@ async function loadTarget(again = false) {
 }
 
 function settle() {
-  if (!state.sheet || playback) return;
-  const { subject } = state.sheet;
+  if (!state.canvas || playback) return;
+  const { subject } = state.canvas;
   lastFrames.set(subject.video, subject.frame);
   history.replaceState(null, "", `#${new URLSearchParams(subject)}`);
   post("prepare", subject).catch(() => {}); // a click meets the same error, and reports it
@@ -67,7 +68,7 @@ export function setSpeed(factor) {
 
 export const togglePlay = () => (playback ? pause() : play());
 
-function pause() {
+export function pause() {
   if (!playback) return;
   playback = null;
   update({ playing: false });
@@ -79,39 +80,46 @@ async function play() {
   if (!video?.frames) return;
   const mine = (playback = {});
   const stride = Math.max(1, speed);
-  const interval = (1000 * stride) / (video.rate * speed);
+  const interval = (1000 * stride) / ((video.rate >= 1 ? video.rate : SLIDESHOW_RATE) * speed);
   const ahead = [];
   let next = state.target.frame + stride < video.frames ? state.target.frame + stride : 0;
   let due = performance.now();
   update({ playing: true });
   while (playback === mine) {
     for (; ahead.length < FETCH_AHEAD && next < video.frames; next += stride) {
-      ahead.push(fetchSheet({ video: video.name, frame: next }).catch((error) => error));
+      ahead.push(fetchCanvas({ video: video.name, frame: next }).catch((error) => error));
     }
-    const sheet = await ahead.shift();
+    const canvas = await ahead.shift();
     await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
     if (playback !== mine) return;
-    if (!sheet || sheet instanceof Error) {
+    if (!canvas || canvas instanceof Error) {
       pause();
-      if (sheet) throw sheet;
+      if (canvas) throw canvas;
       return;
     }
-    update({ target: sheet.subject, sheet, failure: null });
+    present(canvas, { target: canvas.subject });
     due = Math.max(due + interval, performance.now() - interval); // when late, slow down rather than skip frames
   }
 }
 
 /** Show masks that a run, or another tab, has just made for the frame on the stage. */
 async function refreshLabels() {
-  const { sheet } = state;
-  if (!sheet || playback || state.waiting || state.unsaved) return;
-  const { runs } = sheet;
-  const fresh = await fetchLabels(sheet.subject).catch(() => null);
-  if (!fresh || state.sheet !== sheet || sheet.runs !== runs || state.waiting) return;
-  if (String(fresh.runs) !== String(runs)) sheet.object = null;
-  else fresh.runs = runs;
-  update({ sheet: Object.assign(sheet, fresh) });
+  const { canvas } = state;
+  if (!canvas || playback || state.waiting || state.unsaved) return;
+  const { drawing } = canvas;
+  const fresh = await fetchLabels(canvas.subject).catch(() => null);
+  if (!fresh || state.canvas !== canvas || canvas.drawing !== drawing || state.waiting) return;
+  if (fingerprint(fresh.drawing) === fingerprint(drawing)) fresh.drawing = drawing;
+  else Object.assign(canvas, { prompt: null, origin: fresh.drawing });
+  if (JSON.stringify(fresh.predicted) === JSON.stringify(canvas.predicted)) fresh.predicted = canvas.predicted;
+  update({ canvas: Object.assign(canvas, fresh) });
 }
+
+const fingerprint = ({ objects, absent }) =>
+  String([
+    absent.toSorted(),
+    objects.map(({ id, class_id, kind, spans }) => `${id} ${class_id} ${kind} ${spans}`).sort(),
+  ]);
 
 const exists = (subject) =>
   subject?.video ? videoNamed(subject.video) : state.project.examples.some(({ name }) => name === subject?.example);
@@ -122,7 +130,7 @@ function followProject() {
   const video = videos.find(({ problem }) => !problem) ?? videos[0];
   if (video) openVideo(video.name);
   else if (examples.length) go(subjectOf(examples[0]));
-  else update({ target: null, sheet: null, failure: null });
+  else update({ target: null, canvas: null, failure: null });
 }
 
 export function mountNavigation() {

@@ -3,28 +3,38 @@
 import { $, el, iconButton } from "./dom.js";
 import { icon } from "./icons.js";
 
-const NOTICE_MS = 5000;
-const MOST_NOTICES = 3;
+const NOTICE_MS = 6000;
 
-function show(text, kind, symbol) {
-  for (const earlier of [...$("toasts").children]) if (earlier.textContent === text) earlier.remove();
+function show(text, kind, ...extras) {
+  for (const earlier of [...$("toasts").children]) if (earlier.dataset.text === text) earlier.remove();
   const dismiss = iconButton("close", "Dismiss", () => toast.remove());
-  const toast = el(`div.toast.${kind}`, { role: kind && "alert" }, symbol, el("span", {}, text), dismiss);
+  const symbol = kind && el("span.row.bad", {}, icon("alert"));
+  const attributes = { role: kind && "alert", "data-text": text };
+  const toast = el(`div.toast.${kind}`, attributes, symbol, el("span", {}, text), extras, dismiss);
   $("toasts").append(toast);
-  if ($("toasts").children.length > MOST_NOTICES) $("toasts").firstChild.remove();
   return toast;
 }
 
-/** A notice goes by itself, or when the next one comes. */
-export function notify(text) {
+/** A notice goes by itself, or when the next one comes. `action` is { label, run }. */
+export function notify(text, action) {
   $("toasts").querySelector(".toast:not(.error)")?.remove();
-  const toast = show(text, "", null);
+  const onclick = () => {
+    toast.remove();
+    return action.run();
+  };
+  const toast = show(text, "", action && el("button.small", { onclick }, action.label));
   setTimeout(() => toast.remove(), NOTICE_MS);
   return toast;
 }
 
-/** An error stays until it is dismissed. */
-export const complain = (text) => show(text, "error", el("span.row.bad", {}, icon("alert")));
+/** An error stays until it is dismissed, or until its topic is resolved. */
+export function complain({ message, topic = "" }) {
+  show(message, "error").dataset.topic = topic;
+}
+
+export function resolve(topic) {
+  for (const toast of [...$("toasts").children]) if (toast.dataset.topic === topic) toast.remove();
+}
 
 export function confirmed(title, text, verb) {
   const dialog = $("confirm-dialog");
@@ -33,5 +43,5 @@ export function confirmed(title, text, verb) {
   $("confirm-yes").textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((answer) => (dialog.onclose = () => answer(dialog.returnValue === "yes")));
 }

@@ -1,74 +1,83 @@
-// Drawings on their way to the server. Each waits in the browser's own storage until the server has written it,
+// Edits on their way to the server, in order. Each waits in the browser's own storage until the server has written it,
 // so that neither a reload nor a dead server loses it.
 
 import { post, Unreachable } from "./api.js";
 import { $, el, fill, plural } from "./dom.js";
 import { icon } from "./icons.js";
-import { complain, confirmed } from "./notices.js";
+import { complain, confirmed, resolve } from "./notices.js";
 import { refresh } from "./project.js";
 import { keyOf, state, update, watch } from "./store.js";
 
 const RETRY_MS = 1500;
-const waiting = new Map();
+const waiting = new Set(); // of { id, folder, subject, edit }
 const refused = new WeakSet();
 let sending = Promise.resolve();
 let retry;
+let made = 0;
 
-const prefix = () => `fewvos-drawing-1:${state.project.key}:`;
+const prefix = () => `fewvos-edit-2:${state.project.key}:`;
+const isRefused = (message) => refused.has(message);
+const subjectsOf = (messages) => new Set(messages.map(({ subject }) => keyOf(subject)));
+const count = () => update({ unsaved: subjectsOf([...waiting]).size });
 
-/** The drawing of this subject that is not saved yet. Its `runs` are null if it was undone altogether. */
-export const unsent = (subject) => waiting.get(keyOf(subject));
+export const unsentEdits = (subject) =>
+  [...waiting].filter((message) => keyOf(message.subject) === keyOf(subject)).map(({ edit }) => edit);
 
-export function save(subject, runs, speaksFor) {
-  const { key: folder, classes } = state.project;
-  const drawing = { folder, subject, classes, runs, speaks_for: speaksFor };
-  waiting.set(keyOf(subject), drawing);
+export function save(subject, edit) {
+  const id = `${Date.now()}-${String(made++).padStart(8, "0")}-${crypto.randomUUID()}`; // they sort as they were made
+  const message = { id, folder: state.project.key, subject, edit };
+  waiting.add(message);
   try {
-    localStorage.setItem(prefix() + keyOf(subject), JSON.stringify(drawing));
+    localStorage.setItem(prefix() + id, JSON.stringify(message));
   } catch {
     // Storage is full or switched off. The copy in memory is still sent, and leaving the page asks first.
   }
-  update({ unsaved: waiting.size });
+  count();
   return flush();
 }
 
 export const flush = () => (sending = sending.then(sendAll));
 
-function forget(key) {
-  waiting.delete(key);
-  localStorage.removeItem(prefix() + key);
+function forget(message) {
+  waiting.delete(message);
+  localStorage.removeItem(prefix() + message.id);
 }
 
 async function sendAll() {
   if (!waiting.size) return;
-  for (const [key, drawing] of [...waiting]) {
+  const blocked = new Set(); // an edit must not overtake an earlier one of its picture
+  for (const message of waiting) {
+    if (blocked.has(keyOf(message.subject))) continue;
     try {
-      await post("drawing", drawing);
-      if (waiting.get(key) === drawing) forget(key);
+      await post("edit", message);
+      forget(message);
     } catch (error) {
       if (error instanceof Unreachable) break;
-      if (!refused.has(drawing)) complain(`Not saved: ${error.message}`);
-      refused.add(drawing);
+      if (!isRefused(message)) complain({ message: `Not saved: ${error.message}`, topic: "unsaved" });
+      refused.add(message);
+      blocked.add(keyOf(message.subject));
     }
   }
   await refresh();
-  update({ unsaved: waiting.size });
+  if (![...waiting].some(isRefused)) resolve("unsaved");
+  count();
   clearTimeout(retry);
   if (waiting.size) retry = setTimeout(flush, RETRY_MS);
 }
 
 async function offerToDiscard() {
   const text = "The server refuses them. They stay in this browser, and are offered again, until you discard them.";
-  if (!(await confirmed("Discard the drawings that are not saved?", text, "Discard"))) return;
-  for (const [key, drawing] of [...waiting]) if (refused.has(drawing)) forget(key);
-  update({ unsaved: waiting.size });
+  if (!(await confirmed("Discard the changes that are not saved?", text, "Discard"))) return;
+  [...waiting].filter(isRefused).forEach(forget);
+  resolve("unsaved");
+  count();
 }
 
 function status() {
   const drawings = plural(state.unsaved, "drawing");
   if (!state.online)
     return el("span.row.warn", {}, icon("alert"), state.unsaved ? `${drawings} kept here` : "No server");
-  if ([...waiting.values()].some((drawing) => refused.has(drawing))) {
+  if ([...waiting].some(isRefused)) {
     return el("button.small.bad", { onclick: offerToDiscard }, icon("alert"), `${drawings} not saved`);
   }
   if (state.unsaved || state.waiting) return el("span.muted", {}, "Saving…");
@@ -76,12 +85,10 @@ function status() {
 }
 
 export function mountOutbox() {
-  for (const [name, stored] of Object.entries(localStorage)) {
-    if (name.startsWith(prefix())) waiting.set(name.slice(prefix().length), JSON.parse(stored));
-  }
+  const stored = Object.keys(localStorage).filter((name) => name.startsWith(prefix()));
+  for (const name of stored.sort()) waiting.add(JSON.parse(localStorage.getItem(name)));
   addEventListener("beforeunload", (event) => {
-    const onlyInMemory = ([key, drawing]) => localStorage.getItem(prefix() + key) !== JSON.stringify(drawing);
-    if (state.waiting || [...waiting].some(onlyInMemory)) event.preventDefault();
+    if (state.waiting || [...waiting].some(({ id }) => !localStorage.getItem(prefix() + id))) event.preventDefault();
   });
   watch(["project", "unsaved", "online", "waiting"], () => fill($("saved"), [status()]));
   return flush();

@@ -1,117 +1,154 @@
-// Turns the pointer's gestures on the stage into edits. Each gesture is { move(event), end(event) }.
+// Turns gestures on the stage into edits, be they the pointer's or the keyboard cursor's.
+// A gesture is { move(point), end() }, in the picture's pixels.
 
 import { askForClass } from "./classes.js";
 import { $ } from "./dom.js";
-import { paintLine, reject, select, stroke } from "./editor.js";
-import { togglePlay } from "./navigation.js";
-import { VOID } from "./sheets.js";
-import { gesture, overlay, pan, placement, redraw, zoom } from "./stage.js";
-import { className, state, update } from "./store.js";
+import { pause } from "./navigation.js";
+import { erase, paint, pick, splitSelected } from "./objects.js";
+import { addBox, addPoint, reject, removePoint } from "./outlining.js";
+import { marks, pan, placement, redraw, zoom } from "./stage.js";
+import { classOf, state, update } from "./store.js";
 
 const CLICK_SLACK = 6; // screen pixels that a hand moves during a click
 const ZOOM_PER_PIXEL = 0.002;
 const PINCH_GAIN = 5; // a trackpad's pinch arrives as a wheel with Ctrl, in much smaller steps
-const canvas = $("canvas");
+const CURSOR_STEP = 4; // screen pixels, and ten times as many with Shift
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const element = $("canvas");
 let active = null;
+let panning = false;
 
 function pointOf(event) {
   const { scale, left, top } = placement();
-  const frame = canvas.getBoundingClientRect();
+  const frame = element.getBoundingClientRect();
   return { x: (event.clientX - frame.left - left) / scale, y: (event.clientY - frame.top - top) / scale };
 }
 
-const clamped = ({ x, y }) => ({
-  x: Math.max(0, Math.min(state.sheet.width, x)),
-  y: Math.max(0, Math.min(state.sheet.height, y)),
+const clamped = ({ x, y }, { width, height }) => ({
+  x: Math.max(0, Math.min(width - 0.5, x)),
+  y: Math.max(0, Math.min(height - 0.5, y)),
 });
 
-function panning() {
-  return { move: (event) => pan(event.movementX, event.movementY), end() {} };
-}
-
-function prompting(first) {
-  const start = pointOf(first);
-  const positive = first.button === 0 && !first.shiftKey && state.tool === "select";
-  const send = state.tool === "select" ? select : reject;
-  const corner = clamped(start);
+function prompting(canvas, point, negative) {
+  const { tool } = state;
+  const corner = clamped(point, canvas);
   return {
-    move(event) {
-      if (!gesture.box && Math.hypot(event.clientX - first.clientX, event.clientY - first.clientY) < CLICK_SLACK)
-        return;
-      const { x, y } = clamped(pointOf(event));
-      gesture.box = [Math.min(corner.x, x), Math.min(corner.y, y), Math.max(corner.x, x), Math.max(corner.y, y)];
+    move(to) {
+      if (!marks.box && Math.hypot(to.x - point.x, to.y - point.y) * placement().scale < CLICK_SLACK) return;
+      const { x, y } = clamped(to, canvas);
+      marks.box = [Math.min(corner.x, x), Math.min(corner.y, y), Math.max(corner.x, x), Math.max(corner.y, y)];
     },
     end() {
-      const { box } = gesture;
-      if (box) return box[2] > box[0] && box[3] > box[1] && (positive ? select : reject)({ box });
-      if (corner.x !== start.x || corner.y !== start.y) return;
-      const point = [start.x, start.y, positive];
-      gesture.pending.push(point);
-      send({ point });
+      const { box } = marks;
+      if (box) {
+        if (box[2] <= box[0] || box[3] <= box[1]) return;
+        return negative || tool === "reject" ? reject({ box }, canvas) : addBox(box, canvas);
+      }
+      if (Math.hypot(corner.x - point.x, corner.y - point.y) > 0.5) return;
+      marks.pending.push([corner.x, corner.y, !negative && tool !== "reject"]);
+      if (tool === "reject") reject({ point: corner }, canvas);
+      else (negative ? removePoint : addPoint)(corner, canvas);
     },
   };
 }
 
-function painting(first) {
-  const { sheet, label } = state;
-  const erasing = state.tool === "erase" || first.button === 2 || first.shiftKey;
+function painting(canvas, point, negative) {
+  const erasing = state.tool === "erase" || negative;
   const radius = Math.max(0.71, state.brush / placement().scale); // never so fine that it misses every pixel
-  const value = erasing ? (overlay.lookalikes ? VOID : 0) : label;
-  const path = [];
-  const move = (event) => {
-    const point = pointOf(event);
-    overlay.repaint(paintLine(overlay.labels, sheet, path.at(-1) ?? point, point, radius, value));
-    path.push(point);
-  };
-  overlay.show(sheet);
-  gesture.painting = true;
-  move(first);
-  return {
-    move,
-    end() {
-      overlay.invalidate();
-      stroke({ path, radius, erasing });
-    },
-  };
+  const path = [point];
+  marks.stroke = { path, width: 2 * state.brush, erasing };
+  return { move: (to) => path.push(to), end: () => (erasing ? erase : paint)(path, radius, canvas) };
 }
 
-function begin(event) {
-  if (!state.sheet || active) return;
-  if (event.button === 1 || event.altKey) active = panning();
-  else if (state.playing) return togglePlay();
-  else if (!className()) return askForClass(event);
-  else active = ["brush", "erase"].includes(state.tool) ? painting(event) : prompting(event);
+function splitting(canvas, point) {
+  const path = [point, point];
+  marks.stroke = { path, width: 2, erasing: true };
+  return { move: (to) => (path[1] = to), end: () => splitSelected(...path) };
+}
+
+const picking = (canvas, point, extend) => ({ move() {}, end: () => pick(point, extend, canvas) });
+
+const GESTURES = {
+  outline: prompting,
+  reject: prompting,
+  brush: painting,
+  erase: painting,
+  split: splitting,
+  pick: picking,
+};
+
+/** The gesture belongs to the canvas that showed when it began, whatever has arrived since. */
+function begin(point, modified, event) {
+  if (state.playing) return pause();
+  if (!classOf(state.classId)) return askForClass(event);
+  active = GESTURES[state.tool](state.canvas, point, modified);
   if (state.masks === "hidden") update({ masks: "filled" });
-  canvas.setPointerCapture(event.pointerId);
   redraw();
 }
 
-function finish(event) {
-  if (state.sheet) active?.end(event);
-  active = null;
-  Object.assign(gesture, { box: null, painting: false });
+function finish(cancelled) {
+  if (!cancelled) active?.end();
+  [active, panning] = [null, false];
+  Object.assign(marks, { box: null, stroke: null });
+  redraw();
+}
+
+function move(point) {
+  marks.pointer = point;
+  active?.move(point);
   redraw();
 }
 
 export const gestureInProgress = () => active !== null;
 
+/** While the stage has the keyboard's focus, the arrow keys move a cursor, Space clicks and D starts or ends a drag. */
+function steer(event) {
+  if (!state.canvas || !marks.cursor || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { width, height } = state.canvas;
+  const point = clamped(marks.pointer ?? { x: width / 2, y: height / 2 }, state.canvas);
+  const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
+  if (key in ARROWS) {
+    const step = (CURSOR_STEP * (event.shiftKey ? 10 : 1)) / placement().scale;
+    move(clamped({ x: point.x + step * ARROWS[key][0], y: point.y + step * ARROWS[key][1] }, state.canvas));
+  } else if (key === " " || key === "D") {
+    const dragging = key === "D" && !active;
+    if (!active) begin(point, event.shiftKey, event);
+    if (!dragging) finish(false);
+  } else if (key === "Escape") element.blur();
+  else return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+function showCursor(shown) {
+  marks.cursor = shown;
+  if (shown && state.canvas) marks.pointer ??= { x: state.canvas.width / 2, y: state.canvas.height / 2 };
+  finish(true);
+  update({ steering: shown });
+}
+
 export function mountPointer() {
-  canvas.onpointerdown = begin;
-  canvas.onpointerup = canvas.onpointercancel = finish;
-  canvas.oncontextmenu = (event) => event.preventDefault();
-  canvas.onpointermove = (event) => {
-    if (!state.sheet) return;
-    gesture.pointer = pointOf(event);
-    active?.move(event);
-    if (active || ["brush", "erase"].includes(state.tool)) redraw();
+  element.onpointerdown = (event) => {
+    if (!state.canvas || active) return;
+    document.activeElement.blur();
+    element.setPointerCapture(event.pointerId);
+    if (event.button === 1 || event.altKey) panning = true;
+    else begin(pointOf(event), event.button === 2 || event.shiftKey, event);
   };
-  canvas.onpointerleave = () => {
-    gesture.pointer = null;
-    redraw();
+  element.onmousedown = (event) => event.preventDefault(); // only the keyboard gives it the focus
+  element.onpointerup = element.onpointercancel = ({ type }) => finish(type === "pointercancel");
+  element.oncontextmenu = (event) => event.preventDefault();
+  element.onpointermove = (event) => {
+    if (!state.canvas) return;
+    if (panning) pan(event.movementX, event.movementY);
+    move(pointOf(event));
   };
-  canvas.onwheel = (event) => {
+  element.onpointerleave = () => marks.cursor || active || move(null);
+  element.onwheel = (event) => {
     event.preventDefault();
-    if (!state.sheet) return;
+    if (!state.canvas) return;
     zoom(Math.exp(-event.deltaY * ZOOM_PER_PIXEL * (event.ctrlKey ? PINCH_GAIN : 1)), pointOf(event));
   };
+  element.onkeydown = steer;
+  element.onfocus = element.onblur = ({ type }) => showCursor(type === "focus");
 }

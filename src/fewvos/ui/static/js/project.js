@@ -11,7 +11,7 @@ const LONGEST_REST_MS = 5000;
 let asked = 0;
 let answered = 0;
 let timer;
-let trouble = null;
+let complained = false;
 
 export async function refresh() {
   const turn = ++asked;
@@ -20,12 +20,12 @@ export async function refresh() {
     const project = await get("project");
     if (turn < answered) return;
     answered = turn;
-    trouble?.remove();
-    trouble = null;
+    complained = false;
     if (state.project && project.key !== state.project.key) return location.replace(location.pathname);
     if (!state.online || JSON.stringify(project) !== JSON.stringify(state.project)) update({ project, online: true });
   } catch (error) {
-    trouble ??= complain(error.message);
+    if (!complained) complain(error);
+    complained = true;
     update({ online: !(error instanceof Unreachable) });
   } finally {
     const rest = Math.min(LONGEST_REST_MS, REST * (performance.now() - began));

@@ -1,21 +1,25 @@
-// Starting, following and cancelling a run.
+// Starting, following and cancelling the worker's jobs: a run, an export, an estimate, a search or new thresholds.
 
-import { $, clock, plural } from "./dom.js";
-import { editsDone } from "./editor.js";
-import { complain, notify } from "./notices.js";
-import { flush } from "./outbox.js";
+import { $, clock, percent } from "./dom.js";
+import { allSaved } from "./editor.js";
+import { complain, notify, resolve } from "./notices.js";
 import { command } from "./project.js";
 import { currentVideo, jobRunning, state, watch } from "./store.js";
 
 let followed = null;
+let onEnd = () => {};
 
-export const taught = () => state.project.examples.some(({ labels }) => labels.length);
+export const taught = () => state.project.examples.some(({ shown }) => shown.length);
 
+/** Returns when the job has ended. */
 export async function startJob(path, json) {
-  await editsDone();
-  await flush();
-  followed = (await command(path, json)).job;
-  report();
+  await allSaved();
+  const { job } = await command(path, json);
+  resolve("job");
+  await new Promise((ended) => {
+    [followed, onEnd] = [job, ended];
+    report();
+  });
 }
 
 /** The open video goes first, so that its masks are the first to appear. */
@@ -25,8 +29,8 @@ export function run(all) {
   if (videos.length && !jobRunning()) return startJob("run", { videos, preset: $("preset").value });
 }
 
-function progressText({ stage, done, total, rate }) {
-  if (stage) return stage;
+function progressText({ stage, share, done, total, rate }) {
+  if (stage) return share == null ? stage : `${stage} ${percent(share)}`;
   const pace = rate
     ? ` · ${rate.toFixed(rate < 10 ? 1 : 0)} frames/s · ${clock(Math.max(0, total - done) / rate)} left`
     : "";
@@ -36,21 +40,17 @@ function progressText({ stage, done, total, rate }) {
 function report() {
   const { job } = state.project;
   if (jobRunning()) followed = job.number;
-  if (jobRunning() || !job || job.number !== followed) return;
+  if (jobRunning() || followed === null || job?.number < followed) return;
   followed = null;
+  onEnd();
+  if (!job) return; // the server was restarted
   if (job.state === "cancelled")
     return notify(job.kind === "run" ? "Stopped. The next run carries on from here." : "Stopped.");
   if (job.kind === "export" && $("export-dialog").open) return;
-  if (job.state === "failed") return complain(job.message);
   const failures = Object.values(job.failures);
-  if (failures.length)
-    complain(failures.length > 1 ? `${plural(failures.length, "video")} failed. ${failures[0]}` : failures[0]);
-  else
-    notify(
-      job.kind === "run"
-        ? "Finished. Play it, or press N for the first frame worth checking."
-        : `Written to ${job.message}`,
-    );
+  const trouble = failures.length > 1 ? `${failures.length} videos failed. ${failures[0]}` : failures[0];
+  if (job.state === "failed" || trouble) complain({ message: trouble ?? job.message, topic: "job" });
+  else if (job.message) notify(job.message);
 }
 
 function show() {
@@ -61,15 +61,18 @@ function show() {
   $("run-one").disabled = !taught() || !currentVideo()?.frames;
   if (!jobRunning()) return;
   $("job-text").textContent = progressText(job);
-  if (job.stage) $("job-bar").removeAttribute("value");
-  else $("job-bar").value = job.done / job.total;
+  const share = job.stage ? job.share : job.done / job.total;
+  if (share == null) $("job-bar").removeAttribute("value");
+  else $("job-bar").value = share;
 }
 
 export function mountRunning() {
-  $("preset").value = state.project.preset;
+  let preset = null;
+  $("preset").onchange = ({ target }) => command("preset", { preset: target.value });
   $("run-one").onclick = () => run(false);
   $("run-all").onclick = () => run(true);
   $("cancel").onclick = () => command("cancel");
+  watch(["project"], () => preset === state.project.preset || ($("preset").value = preset = state.project.preset));
   watch(["project", "target"], show);
   watch(["project"], report);
 }

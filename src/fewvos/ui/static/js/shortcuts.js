@@ -1,35 +1,50 @@
 // The keyboard. One table both binds the keys and fills the help dialog.
 
-import { nextCheck } from "./checks.js";
-import { askForClass, chooseClass } from "./classes.js";
+import { openBin } from "./bin.js";
+import { askForClass, chooseClass, startRenaming } from "./classes.js";
 import { $, el, fill } from "./dom.js";
-import { accept, markAbsent, nextObject, otherShape, redo, undo } from "./editor.js";
-import { seek, step, stepVideo, togglePlay } from "./navigation.js";
+import { redo, undo } from "./editor.js";
+import { seek, step, togglePlay } from "./navigation.js";
+import { accept, deleteSelected, deselect, markAbsent, mergeSelected, rejectSelected, selectNext } from "./objects.js";
+import { otherShape } from "./outlining.js";
 import { gestureInProgress } from "./pointer.js";
 import { run } from "./running.js";
 import { fit, zoom } from "./stage.js";
 import { update } from "./store.js";
-import { cycleMasks, resizeBrush } from "./toolbar.js";
+import { nextSuggestion } from "./suggestions.js";
+import { cycleMasks, resizeBrush, startSplitting } from "./toolbar.js";
+import { searchVideos, stepVideo } from "./videos.js";
 
 const tool = (name) => () => update({ tool: name });
 const showHelp = () => $("help-dialog").showModal();
-const classKeys = Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((label) => [label, () => chooseClass(label)]));
+const classKeys = Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((key) => [key, () => chooseClass(key - 1)]));
 
 // [what it does, { keys: action }, the keys as shown if they differ]
 const GROUPS = {
   Draw: [
-    ["Select: click, or drag a box", { S: tool("select") }],
+    ["Outline: click, or drag a box", { S: tool("outline") }],
     ["Take away", {}, ["Shift-click", "Right-click"]],
     ["Other shape: the part or the whole", { W: otherShape }],
-    ["Next object", { Enter: nextObject, Escape: nextObject }, ["Enter"]],
+    ["Next object", { Enter: deselect, Escape: deselect }, ["Enter"]],
     ["Brush, eraser", { B: tool("brush"), E: tool("erase") }],
     ["Brush size", { "[": () => resizeBrush(0.8), "]": () => resizeBrush(1.25) }],
     ["Not this", { X: tool("reject") }],
     ["The class is not in this frame", { 0: markAbsent }],
     ["The masks look right", { A: accept }],
     ["Undo, redo", { "Ctrl Z": undo, "Ctrl Shift Z": redo, "Ctrl Y": redo }, ["Ctrl Z", "Ctrl Shift Z"]],
+    ["Draw with the keyboard's cursor", { K: () => $("canvas").focus() }],
+  ],
+  Objects: [
+    ["Pick: click, Shift-click for more", { V: tool("pick") }],
+    ["Select the next, the previous", { O: () => selectNext(1), "Shift O": () => selectNext(-1) }],
+    ["Delete", { Delete: deleteSelected, Backspace: deleteSelected }, ["Delete"]],
+    ["Not this, along its track", { "Shift X": rejectSelected }],
+    ["Merge, split", { M: mergeSelected, T: startSplitting }],
+  ],
+  Classes: [
     ["Choose a class", classKeys, ["1–9"]],
-    ["New class", { C: () => askForClass() }],
+    ["New class, rename", { C: () => askForClass(), F2: () => startRenaming() }],
+    ["The bin", { "Shift B": openBin }],
   ],
   Run: [["This video, all videos", { R: () => run(false), "Shift R": () => run(true) }]],
   Move: [
@@ -38,7 +53,8 @@ const GROUPS = {
     ["Ten frames", { "Shift ←": () => step(-10), "Shift →": () => step(10) }],
     ["First, last frame", { Home: () => seek(0), End: () => seek(Infinity) }],
     ["Previous, next video", { "↑": () => stepVideo(-1), "↓": () => stepVideo(1) }],
-    ["Next, previous to check", { N: () => nextCheck(1), "Shift N": () => nextCheck(-1) }],
+    ["Search the videos", { "/": searchVideos }],
+    ["Next, previous to check", { N: () => nextSuggestion(1), "Shift N": () => nextSuggestion(-1) }],
   ],
   View: [
     ["Fill, outline or hide masks", { H: cycleMasks }],
@@ -60,7 +76,10 @@ function chord({ key, ctrlKey, metaKey, shiftKey }) {
 function press(event) {
   const { target, key } = event;
   if (document.querySelector("dialog[open]") || gestureInProgress()) return;
-  if (target.matches("input, select")) return key === "Escape" && target.blur();
+  const own = target.matches("[type=range]") ? /^(Arrow|Home|End|Page)/.test(key) : target.matches("input, select");
+  if (own && target === document.activeElement) return key === "Escape" && target.blur();
+  if (key === "Escape") target.blur();
+  if (target.matches("#class-name, #classes [type=text], #video-search")) return; // Enter has just left it
   if (target.matches("button") && [" ", "Enter"].includes(key)) return;
   if (event.altKey && key.startsWith("Arrow")) return; // the browser's own back and forward
   const action = ACTIONS[chord(event)];

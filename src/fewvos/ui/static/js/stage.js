@@ -1,24 +1,30 @@
-// Draws the sheet, zoomed and panned, with the marks of the gesture in progress.
+// Draws the canvas, zoomed and panned, with the marks of the gesture in progress.
 
+import { fetchPicture, predictionOf, shownObjects } from "./canvas.js";
 import { $, el, fill, freshContext } from "./dom.js";
+import { isLookalike } from "./drawing.js";
 import { icon } from "./icons.js";
 import { Overlay } from "./overlay.js";
-import { fetchPicture } from "./sheets.js";
-import { colourOf, state, watch } from "./store.js";
+import { innerPoint } from "./spans.js";
+import { className, colourOf, state, watch } from "./store.js";
 
 const MARGIN = { top: 42, side: 10 }; // the frame's state and actions stand above the picture
-const MOST_ZOOM = 32;
-const canvas = $("canvas");
+const MAX_ZOOM = 32;
+const MAX_CAPTIONS = 60; // in view; more would hide the picture
+const element = $("canvas");
 const view = { zoom: 1, x: 0, y: 0, of: null }; // x, y: the picture's centre, from the stage's
 let scheduled = false;
 
-export const overlay = new Overlay();
-export const gesture = { pointer: null, box: null, pending: [], painting: false };
+const overlay = new Overlay();
+export const marks = { pointer: null, cursor: false, box: null, stroke: null, pending: [] };
 
 /** Where the picture stands on the stage: screen = left + x * scale. */
 export function placement() {
-  const { width, height } = state.sheet;
-  const room = { width: canvas.clientWidth - 2 * MARGIN.side, height: canvas.clientHeight - MARGIN.top - MARGIN.side };
+  const { width, height } = state.canvas;
+  const room = {
+    width: element.clientWidth - 2 * MARGIN.side,
+    height: element.clientHeight - MARGIN.top - MARGIN.side,
+  };
   const scale = Math.min(room.width / width, room.height / height) * view.zoom;
   const left = MARGIN.side + (room.width - width * scale) / 2 + view.x;
   return { scale, left, top: MARGIN.top + (room.height - height * scale) / 2 + view.y };
@@ -26,19 +32,19 @@ export function placement() {
 
 export function pan(dx, dy) {
   const { scale } = placement();
-  const [reachX, reachY] = [(state.sheet.width * scale) / 2, (state.sheet.height * scale) / 2];
+  const [reachX, reachY] = [(state.canvas.width * scale) / 2, (state.canvas.height * scale) / 2];
   view.x = Math.max(-reachX, Math.min(reachX, view.x + dx));
   view.y = Math.max(-reachY, Math.min(reachY, view.y + dy));
   redraw();
 }
 
 /** Zoom so that the picture's point `about` stays where it is on the screen. */
-export function zoom(factor, about = gesture.pointer) {
-  if (!state.sheet) return;
+export function zoom(factor, about = marks.pointer) {
+  if (!state.canvas) return;
   if (view.zoom * factor <= 1) return fit();
-  const { x, y } = about ?? { x: state.sheet.width / 2, y: state.sheet.height / 2 };
+  const { x, y } = about ?? { x: state.canvas.width / 2, y: state.canvas.height / 2 };
   const before = placement();
-  view.zoom = Math.min(MOST_ZOOM, view.zoom * factor);
+  view.zoom = Math.min(MAX_ZOOM, view.zoom * factor);
   const after = placement();
   pan(
     before.left - after.left + x * (before.scale - after.scale),
@@ -56,34 +62,69 @@ export function redraw() {
   scheduled = true;
 }
 
-async function sharpen(sheet) {
-  if (sheet.sharpened || sheet.picture.width >= sheet.width || state.playing) return;
-  sheet.sharpened = true;
-  sheet.picture = await fetchPicture(sheet.subject, Math.max(sheet.width, sheet.height));
+async function sharpen(canvas) {
+  if (canvas.sharpened || canvas.picture.width >= canvas.width || state.playing) return;
+  canvas.sharpened = true;
+  canvas.picture = await fetchPicture(canvas.subject, Math.max(canvas.width, canvas.height));
   redraw();
 }
 
 function draw() {
   scheduled = false;
-  const context = freshContext(canvas);
-  const { sheet } = state;
-  if (!sheet) return;
-  const source = sheet.subject.video ?? sheet.subject.example;
+  const context = freshContext(element);
+  const { canvas } = state;
+  if (!canvas) return;
+  const source = canvas.subject.video ?? canvas.subject.example;
   if (view.of !== source) Object.assign(view, { zoom: 1, x: 0, y: 0, of: source });
-  if (view.zoom > 1) sharpen(sheet);
+  if (view.zoom > 1) sharpen(canvas);
   const { scale, left, top } = placement();
-  const area = [left, top, sheet.width * scale, sheet.height * scale];
-  context.drawImage(sheet.picture, ...area);
-  if (!gesture.painting) overlay.show(sheet);
+  const area = [left, top, canvas.width * scale, canvas.height * scale];
+  context.drawImage(canvas.picture, ...area);
+  overlay.show(canvas);
   context.imageSmoothingEnabled = view.zoom < 2; // close up, show the very pixels that are stored
-  if (state.masks !== "hidden") context.drawImage(overlay.canvas, ...area);
-  drawMarks(context, (x, y) => [left + x * scale, top + y * scale]);
+  const toScreen = (x, y) => [left + x * scale, top + y * scale];
+  if (state.masks !== "hidden") {
+    context.drawImage(overlay.element, ...area);
+    drawCaptions(context, toScreen);
+  }
+  if (marks.stroke) drawStroke(context, toScreen);
+  drawMarks(context, toScreen);
   $("fit").textContent = `${Math.round(scale * 100)}%`;
 }
 
+/** Each object's track, and what each look-alike is not. */
+function drawCaptions(context, toScreen) {
+  const { canvas } = state;
+  const captions = shownObjects(canvas).flatMap((object) => {
+    const text = isLookalike(object) ? `not ${className(object.class_id)}` : predictionOf(canvas, object)?.track;
+    const point = text && innerPoint(object.spans, canvas.width);
+    const [x, y] = point ? toScreen(point.x, point.y) : [-1, -1];
+    return x >= 0 && y >= 0 && x < element.clientWidth && y < element.clientHeight ? [[text, x, y]] : [];
+  });
+  if (captions.length > MAX_CAPTIONS) return;
+  const font = `600 12px ${getComputedStyle(element).fontFamily}`;
+  Object.assign(context, { font, textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 3 });
+  Object.assign(context, { strokeStyle: "#000c", fillStyle: "#fff" });
+  for (const caption of captions) {
+    context.strokeText(...caption);
+    context.fillText(...caption);
+  }
+}
+
+function drawStroke(context, toScreen) {
+  const { path, width, erasing } = marks.stroke;
+  context.save();
+  Object.assign(context, { lineWidth: width, lineCap: "round", lineJoin: "round", globalAlpha: 0.6 });
+  context.strokeStyle = erasing ? "#fff" : colourOf(state.classId);
+  context.beginPath();
+  for (const { x, y } of [path[0], ...path]) context.lineTo(...toScreen(x, y));
+  context.stroke();
+  context.restore();
+}
+
 function drawMarks(context, toScreen) {
-  const { object } = state.sheet;
-  const box = gesture.box ?? object?.box;
+  const { prompt } = state.canvas;
+  const box = marks.box ?? prompt?.box;
   Object.assign(context, { lineWidth: 1.5, strokeStyle: "#fff", shadowColor: "#000", shadowBlur: 3 });
   if (box) {
     const [[x0, y0], [x1, y1]] = [toScreen(box[0], box[1]), toScreen(box[2], box[3])];
@@ -91,17 +132,22 @@ function drawMarks(context, toScreen) {
     context.strokeRect(x0, y0, x1 - x0, y1 - y0);
     context.setLineDash([]);
   }
-  for (const [x, y, positive] of [...(object?.points ?? []), ...gesture.pending]) {
+  for (const [x, y, positive] of [...(prompt?.points ?? []), ...marks.pending]) {
     const [atX, atY] = toScreen(x, y);
-    context.fillStyle = positive ? colourOf(state.label) : "#16181f";
+    context.fillStyle = positive ? colourOf(state.classId) : "#16181f";
     circle(context, atX, atY, 7).fill();
     context.moveTo(atX - 3.5, atY);
     context.lineTo(atX + 3.5, atY);
     if (positive) context.rect(atX, atY - 3.5, 0, 7);
     context.stroke();
   }
-  if (gesture.pointer && ["brush", "erase"].includes(state.tool)) {
-    circle(context, ...toScreen(gesture.pointer.x, gesture.pointer.y), state.brush).stroke();
+  if (marks.pointer && ["brush", "erase"].includes(state.tool)) {
+    circle(context, ...toScreen(marks.pointer.x, marks.pointer.y), state.brush).stroke();
+  }
+  if (marks.pointer && marks.cursor) {
+    const [x, y] = toScreen(marks.pointer.x, marks.pointer.y);
+    context.strokeRect(x - 12, y, 24, 0);
+    context.strokeRect(x, y - 12, 0, 24);
   }
 }
 
@@ -133,12 +179,12 @@ function showMessage() {
 }
 
 export function mountStage() {
-  new ResizeObserver(redraw).observe(canvas);
+  new ResizeObserver(redraw).observe(element);
   $("fit").onclick = fit;
-  watch(["sheet", "masks", "tool", "brush", "label", "playing"], redraw);
+  watch(["canvas", "masks", "tool", "brush", "classId", "playing", "selection", "thresholds"], redraw);
   watch(["target", "failure"], showMessage);
   watch(["waiting"], () => {
     $("stage").classList.toggle("waiting", state.waiting > 0);
-    if (!state.waiting) gesture.pending = [];
+    if (!state.waiting) marks.pending = [];
   });
 }

@@ -4,17 +4,20 @@ export const state = {
   project: null, // the server's description of the folder: classes, videos, examples, job
   online: true,
   target: null, // where the user asked to be: { video, frame } or { example }
-  sheet: null, // what is on the stage: its subject, picture and labels (see sheets.js)
+  canvas: null, // what is on the stage: its subject, picture and objects (see canvas.js)
   failure: null, // why the target cannot be shown
   playing: false,
-  tool: "select",
-  label: 1, // the class being drawn
+  tool: "outline",
+  classId: null, // the class being drawn
+  selection: [], // the ids of the selected objects
+  thresholds: {}, // by class, while a slider is ahead of the results
+  steering: false, // whether the keyboard's cursor is on the stage
   brush: 14, // radius on the screen, in pixels
   masks: "filled", // or "outlined", "hidden"
   waiting: 0, // clicks that the server has not answered yet
   unsaved: 0,
   timeline: null,
-  checks: [],
+  suggestions: [],
 };
 
 const watchers = [];
@@ -32,8 +35,9 @@ export function update(changes) {
 export const keyOf = (subject) => JSON.stringify([subject?.video, subject?.frame, subject?.example]);
 export const videoNamed = (name) => state.project.videos.find((video) => video.name === name);
 export const currentVideo = () => videoNamed(state.target?.video);
-export const className = (label = state.label) => state.project.classes[label - 1];
-export const colourOf = (label) => `rgb(${state.project.colours[label]})`;
+export const classOf = (id) => state.project.classes.find((each) => each.id === id);
+export const className = (id = state.classId) => classOf(id)?.name;
+export const colourOf = (id) => `rgb(${classOf(id)?.colour})`;
 export const subjectOf = (example) =>
   example.video ? { video: example.video, frame: example.frame } : { example: example.name };
 export const jobRunning = () => state.project?.job?.state === "running";

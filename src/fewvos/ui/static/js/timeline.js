@@ -16,14 +16,15 @@ const END = 8;
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200];
 const LEAST_TICK_GAP = 70;
 const SNAP = 6; // pixels within which a click lands on a marked frame, and a drag on a key frame
-const canvas = $("timeline");
+const element = $("timeline");
 const styles = getComputedStyle(document.documentElement);
 const theme = (name) => styles.getPropertyValue(`--${name}`);
 let requested = null;
 let film = { of: null };
 let dragged = false;
+let typing = false; // in the field of the frame's number
 
-const span = () => canvas.clientWidth - GUTTER - END;
+const span = () => element.clientWidth - GUTTER - END;
 const xOf = (frame) => GUTTER + (span() * frame) / currentVideo().frames;
 const framesOn = (list) => list.filter(({ video }) => video === state.target.video).map(({ frame }) => frame);
 
@@ -37,6 +38,7 @@ async function load() {
 }
 
 function drawRuler(context, video) {
+  if (!video.rate) return;
   const pixelsPerSecond = (span() * video.rate) / video.frames;
   const gap = TICK_SECONDS.find((seconds) => seconds * pixelsPerSecond >= LEAST_TICK_GAP) ?? Infinity;
   for (let seconds = 0; seconds * pixelsPerSecond < span() - 34; seconds += gap) {
@@ -82,25 +84,25 @@ function drawFilm(context, video) {
   context.globalAlpha = 1;
 }
 
-function drawLane(context, name, label) {
-  const top = RULER + FILM + (label - 1) * LANE;
+function drawLane(context, { id, name }, place) {
+  const top = RULER + FILM + place * LANE;
   const height = LANE - 3;
   context.fillStyle = theme("deep");
   context.beginPath();
   context.roundRect(GUTTER, top, span(), height, 3);
   context.fill();
-  context.fillStyle = theme(label === state.label ? "text" : "muted");
+  context.fillStyle = theme(id === state.classId ? "text" : "muted");
   let shown = [...name];
   while (context.measureText(shown.join("")).width > GUTTER - 8) shown = [...shown.slice(0, -2), "…"];
   context.fillText(shown.join(""), 2, top + height / 2);
   const timeline = state.timeline?.video === state.target.video && state.timeline;
-  context.fillStyle = colourOf(label);
+  context.fillStyle = colourOf(id);
   const scale = span() / currentVideo().frames;
-  timeline?.presence?.[label]?.forEach((score, bin) => {
+  timeline?.presence?.[id]?.forEach((score, bin) => {
     const left = Math.round(GUTTER + timeline.edges[bin] * scale);
     const right = Math.max(left + 1, Math.round(GUTTER + timeline.edges[bin + 1] * scale)); // a glimpse must show
     const bar = Math.max(1, score * height);
-    context.globalAlpha = score >= timeline.threshold ? 0.85 : 0.3;
+    context.globalAlpha = score >= (state.thresholds[id] ?? timeline.thresholds[id]) ? 0.85 : 0.3;
     context.fillRect(left, top + height - bar, right - left, bar);
   });
   context.globalAlpha = 1;
@@ -116,17 +118,17 @@ function drawMarker(context, frame, colour, corners) {
 function draw() {
   const video = currentVideo();
   const lanes = state.project.classes;
-  canvas.style.height = `${RULER + FILM + Math.max(1, lanes.length) * LANE}px`;
-  const context = freshContext(canvas);
+  element.style.height = `${RULER + FILM + Math.max(1, lanes.length) * LANE}px`;
+  const context = freshContext(element);
   if (!video?.frames) return;
-  Object.assign(context, { font: `11px ${getComputedStyle(canvas).fontFamily}`, textBaseline: "middle" });
+  Object.assign(context, { font: `11px ${getComputedStyle(element).fontFamily}`, textBaseline: "middle" });
   drawRuler(context, video);
   drawFilm(context, video);
-  lanes.forEach((name, place) => drawLane(context, name, place + 1));
+  lanes.forEach((each, place) => drawLane(context, each, place));
   const x = Math.round(xOf(state.target.frame + 0.5));
   context.fillStyle = "#fff";
-  context.fillRect(x - 1, 0, 2, canvas.clientHeight - 1);
-  for (const frame of framesOn(state.checks))
+  context.fillRect(x - 1, 0, 2, element.clientHeight - 1);
+  for (const frame of framesOn(state.suggestions))
     drawMarker(context, frame, theme("warn"), [
       [-5, -4],
       [5, -4],
@@ -147,38 +149,58 @@ function showPosition() {
   document.querySelector("main").classList.toggle("still", !video?.frames);
   if (!video?.frames) return;
   const { frame } = state.target;
-  $("clock").textContent = `${clock(frame / video.rate, 2)} / ${clock(video.frames / video.rate, 2)}`;
+  $("clock").textContent = video.rate ? `${clock(frame / video.rate, 2)} / ${clock(video.frames / video.rate, 2)}` : "";
   $("subject").textContent = video.name;
   $("last-frame").textContent = `/ ${video.frames - 1}`;
-  if (document.activeElement !== $("frame")) $("frame").value = frame;
+  if (!typing) $("frame").value = frame;
 }
 
 /** In a long video a drag shows key frames, which decode at once; the exact frame comes when it is let go. */
 function scrub({ type, pointerId, offsetX }) {
   const frames = currentVideo()?.frames;
-  if (type === "pointerdown") canvas.setPointerCapture(pointerId);
-  if (!frames || !canvas.hasPointerCapture(pointerId) || (type === "pointerup" && !dragged)) return;
+  if (type === "pointerdown") element.setPointerCapture(pointerId);
+  if (!frames || !element.hasPointerCapture(pointerId) || (type === "pointerup" && !dragged)) return;
   dragged = type === "pointermove";
-  const targets = dragged ? (frames > span() ? film.keys : []) : framesOn([...state.project.examples, ...state.checks]);
+  const targets = dragged
+    ? frames > span()
+      ? film.keys
+      : []
+    : framesOn([...state.project.examples, ...state.suggestions]);
   const distance = (frame) => Math.abs(xOf(frame + 0.5) - offsetX);
   const [nearest] = targets.filter((frame) => distance(frame) <= SNAP).sort((a, b) => distance(a) - distance(b));
   seek(nearest ?? Math.floor(((offsetX - GUTTER) / span()) * frames));
 }
 
+/** Any key that is not part of typing a number leaves the field, and acts as it does elsewhere. */
+function mountFrameField(field) {
+  field.onfocus = () => field.select();
+  field.oninput = () => (typing = true);
+  field.onblur = () => {
+    const wanted = typing && field.value !== "" && Number(field.value);
+    typing = false;
+    if (wanted === false || Number.isNaN(wanted)) showPosition();
+    else seek(wanted);
+  };
+  field.onkeydown = (event) => {
+    const { key, ctrlKey, metaKey } = event;
+    if (key === "Escape") typing = false;
+    if (key === "Escape" || key === "Enter") event.stopPropagation();
+    const editing = /^(\d|Backspace|Delete|Tab|Shift|Control|Meta)$/.test(key) || ((ctrlKey || metaKey) && key !== "z");
+    if (!editing && !(typing && /^(ArrowLeft|ArrowRight|Home|End)$/.test(key))) field.blur();
+  };
+}
+
 export function mountTimeline() {
-  canvas.onpointerdown = canvas.onpointermove = canvas.onpointerup = scrub;
+  element.onpointerdown = element.onpointermove = element.onpointerup = scrub;
   $("back").onclick = () => step(-1);
   $("forward").onclick = () => step(1);
   $("play").onclick = togglePlay;
   $("speed").onchange = (event) => setSpeed(Number(event.target.value));
-  $("frame").onchange = ({ target }) => {
-    target.blur();
-    seek(Number(target.value));
-  };
+  mountFrameField($("frame"));
   new ResizeObserver(() => requestAnimationFrame(draw)).observe($("timeline-box"));
   watch(["target", "project"], load);
   watch(["target", "project"], showPosition);
-  watch(["target", "project", "timeline", "checks", "label"], draw);
+  watch(["target", "project", "timeline", "suggestions", "classId", "thresholds"], draw);
   watch(["playing"], () => {
     fill($("play"), [icon(state.playing ? "pause" : "play")]);
     $("play").setAttribute("aria-label", state.playing ? "Pause" : "Play");

@@ -1,8 +1,11 @@
-// The tools above the picture, and what can be said about the whole frame.
+// The tools above the picture, and what can be said about the whole frame or done to the selected objects.
 
-import { $, el, fill } from "./dom.js";
-import { accept, historyOf, markAbsent, nextObject, onlyLookalikes, otherShape, redo, undo } from "./editor.js";
-import { labelsIn } from "./rle.js";
+import { predictionOf, selectedObjects, shownObjects, shownPredictions } from "./canvas.js";
+import { $, el, fill, percent, plural } from "./dom.js";
+import { isEmpty, isLabelled, isLookalike, isMember, membersOf } from "./drawing.js";
+import { historyOf, redo, undo } from "./editor.js";
+import * as objects from "./objects.js";
+import { otherShape } from "./outlining.js";
 import { className, currentVideo, state, update, watch } from "./store.js";
 
 const MASK_STYLES = ["filled", "outlined", "hidden"];
@@ -17,6 +20,8 @@ export function resizeBrush(factor) {
   update({ brush: Math.max(Number(min), Math.min(Number(max), state.brush * factor)) });
 }
 
+export const startSplitting = () => state.selection.length && update({ tool: "split" });
+
 function showTools() {
   for (const button of tools) button.setAttribute("aria-pressed", button.dataset.tool === state.tool);
   $("brush-size").hidden = !["brush", "erase"].includes(state.tool);
@@ -24,43 +29,76 @@ function showTools() {
   $("masks").classList.toggle("plain", state.masks === "filled");
 }
 
-function frameState({ source, ...sheet }) {
-  const stale = currentVideo()?.results?.stale;
-  if (source === "predicted") return stale ? ["warn", "Predicted before your latest changes"] : ["muted", "Predicted"];
-  if (source === "none") return ["muted", "No masks yet"];
-  return ["good", onlyLookalikes(sheet) ? "Look-alike, marked by you" : "Drawn by you"];
+function frameState(canvas) {
+  const { drawing, presence } = canvas;
+  if (!isEmpty(drawing)) {
+    const drawn = drawing.absent.length || !drawing.objects.every(isLookalike) ? "Drawn" : "Look-alike marked";
+    return ["good", shownPredictions(canvas).length ? `${drawn}, the rest predicted` : `${drawn} by you`];
+  }
+  if (!Object.keys(presence).length) return ["muted", "No masks yet"];
+  return currentVideo()?.results?.stale ? ["warn", "Predicted before your changes"] : ["muted", "Predicted"];
+}
+
+function describe(canvas, selected) {
+  if (selected.length > 1) return plural(selected.length, "object");
+  const [object] = selected;
+  if (!isMember(object)) return isLookalike(object) ? "Look-alike for" : "Ignored pixels";
+  const track = predictionOf(canvas, object)?.track;
+  return [track && `Track ${track}`, "score" in object ? percent(object.score) : "drawn"].filter(Boolean).join(" · ");
+}
+
+function showSelection(canvas, selected) {
+  const members = selected.filter(isMember);
+  const option = ({ id, name }) => el("option", { value: id }, name);
+  $("selected").textContent = describe(canvas, selected);
+  fill($("object-class"), state.project.classes.map(option));
+  $("object-class").value = selected.every((each) => each.class_id === selected[0].class_id)
+    ? selected[0].class_id
+    : "";
+  $("merge").hidden = members.length < 2;
+  $("split").hidden = members.length !== 1;
+  $("not-this").hidden = !members.length;
 }
 
 function showFrame() {
-  const { sheet, playing } = state;
-  const history = sheet && historyOf(sheet);
+  const { canvas, playing, classId } = state;
+  const history = canvas && historyOf(canvas.subject);
+  const selected = canvas ? selectedObjects(canvas) : [];
   $("undo").disabled = !history?.undo.length;
   $("redo").disabled = !history?.redo.length;
-  $("frame-actions").hidden = !sheet || playing || !className();
-  if (!sheet) return fill($("frame-state"), []);
-  const [tone, text] = frameState(sheet);
-  $("frame-state").dataset.source = sheet.source;
+  $("frame-actions").hidden = !canvas || playing || !className() || selected.length > 0;
+  $("object-actions").hidden = !selected.length;
+  if (selected.length) showSelection(canvas, selected);
+  else if (state.tool === "split") update({ tool: "pick" });
+  if (!canvas || selected.length) return fill($("frame-state"), []);
+  const [tone, text] = frameState(canvas);
   fill($("frame-state"), [el(`i.dot.${tone}`), text, state.masks === "hidden" && " · masks hidden"]);
-  $("next-object").hidden = !sheet.object;
-  $("shape").hidden = !(sheet.object?.shapes > 1);
-  $("accept").hidden = sheet.source !== "predicted";
-  $("nothing").firstChild.data = labelsIn(sheet.runs).has(state.label) ? "Clear " : "Not in frame ";
+  $("next-object").hidden = !canvas.prompt;
+  $("shape").hidden = !(canvas.prompt?.shapes > 1);
+  $("accept").hidden =
+    canvas.prompt || Object.keys(canvas.presence).every((id) => isLabelled(canvas.drawing, Number(id)));
+  $("nothing").firstChild.data = membersOf(shownObjects(canvas), classId).length ? "Clear " : "Not in frame ";
   $("nothing").title = `Say that there is no “${className()}” in this picture`;
 }
 
 export function mountToolbar() {
   for (const button of tools) button.onclick = () => update({ tool: button.dataset.tool });
   $("brush-size").oninput = (event) => update({ brush: Number(event.target.value) });
+  $("object-class").onchange = (event) => objects.reclassifySelected(Number(event.target.value));
   const actions = {
     undo,
     redo,
-    accept,
     masks: cycleMasks,
-    nothing: markAbsent,
-    "next-object": nextObject,
     shape: otherShape,
+    split: startSplitting,
+    accept: objects.accept,
+    nothing: objects.markAbsent,
+    merge: objects.mergeSelected,
+    delete: objects.deleteSelected,
+    "next-object": objects.deselect,
+    "not-this": objects.rejectSelected,
   };
   for (const [id, action] of Object.entries(actions)) $(id).onclick = action;
   watch(["tool", "brush", "masks"], showTools);
-  watch(["sheet", "project", "playing", "label", "masks"], showFrame);
+  watch(["canvas", "project", "playing", "classId", "masks", "selection", "thresholds"], showFrame);
 }

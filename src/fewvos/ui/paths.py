@@ -11,14 +11,19 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from fewvos.errors import FewvosError
+from fewvos.media.paths import is_picture
 
 _LONGEST_STEM_BYTES = 120  # half of what file systems allow, which leaves room for a suffix
 
 
 @dataclass(frozen=True)
-class Places:
-    videos: Path  # only ever read, but for the videos that the user adds
+class ProjectPaths:
+    videos: Path  # only ever read, unless it is also `work`
     work: Path
+
+    @property
+    def added_videos(self) -> Path:
+        return self.videos if self.videos == self.work else self.work / "added"
 
     @property
     def examples(self) -> Path:
@@ -46,14 +51,31 @@ class Places:
         """Tells this folder from another that is served at the same address later."""
         return hashlib.sha256(os.fsencode(self.work)).hexdigest()[:16]
 
-    def examples_lock(self) -> BaseFileLock:
-        """Held to change the examples, and by a run while it reads them."""
-        return FileLock(self.private / "examples.lock")
+    @property
+    def proposals(self) -> Path:
+        """The examples that a search by name has found, until they are accepted or rejected."""
+        return self.private / "proposals"
 
-    def removed(self, name: str) -> Path:
-        """A new path for something that the user took away, and may want back."""
-        (self.private / "removed").mkdir(parents=True, exist_ok=True)
-        return unused(self.private / "removed", f"{time.strftime('%Y%m%d-%H%M%S')}-{name}")
+    @property
+    def new_proposals(self) -> Path:
+        return self.private / "proposals-next"
+
+    @property
+    def bin(self) -> Path:
+        return self.private / "removed"
+
+    @property
+    def examples_lock(self) -> BaseFileLock:
+        """Held to change the examples, and by the worker while it reads them."""
+        return FileLock(self.private / "examples.lock", is_singleton=True)  # so that a thread can take it again
+
+    def photo_files(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted(self.photos.glob("[!.]*")) if is_picture(path) and self.holds(path)}
+
+    def new_bin_item(self, kind: str) -> Path:
+        """A path for something that the user took away, and may want back."""
+        self.bin.mkdir(parents=True, exist_ok=True)
+        return unused(self.bin, f"{time.strftime('%Y%m%d-%H%M%S')}-{kind}")
 
     def holds(self, path: Path) -> bool:
         real = path.resolve()
@@ -72,8 +94,8 @@ def unused(folder: Path, stem: str, suffix: str = "") -> Path:
 
 def file_stem(text: str) -> str:
     """A name that every file system takes, and that can be neither a path nor hidden."""
-    plain = re.sub(r"[^\w -]+", "_", text).strip(" ")
-    return plain.encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore") or "unnamed"
+    plain = re.sub(r'[<>:"/\\|?*\x00-\x1f]+|^[. ]*\.', "_", text)
+    return plain.encode(errors="ignore")[:_LONGEST_STEM_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
 
 
 def as_text(path: Path | str) -> str:

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from fewvos.annotate.outlining import MOST_CLICKS, Effect
+from fewvos.annotate.outlining import MAX_CLICKS
 from fewvos.methods.protocol import Preset
 from fewvos.records import MAX_CLASSES
+from fewvos.ui.drawing import Edit
 
 Name = Annotated[str, StringConstraints(pattern=r"\S", max_length=200)]
 Coordinate = Annotated[float, Field(ge=0, le=1e6)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Label = Annotated[int, Field(ge=0, le=MAX_CLASSES)]
 
 
 class Subject(BaseModel):
@@ -34,33 +34,51 @@ class ThumbnailQuery(Subject):
 
 class Prompt(BaseModel):
     subject: Subject
-    runs: list[int]  # the labels that the object goes into
-    label: Label
-    effect: Effect
-    choices: list[int] = []  # which of SAM's readings was taken, after the box and after each point
-    points: list[tuple[Coordinate, Coordinate, bool]] = Field([], max_length=MOST_CLICKS)
+    points: list[tuple[Coordinate, Coordinate, bool]] = Field([], max_length=MAX_CLICKS)
     box: tuple[Coordinate, Coordinate, Coordinate, Coordinate] | None = None
+    choices: list[int] = []  # which of SAM's masks was taken, after the box and after each point
+    part: bool = False  # whether a lone click means the smallest thing at that point, rather than the whole
 
 
-class Strokes(BaseModel):
+class EditRequest(BaseModel):
+    id: Name  # two tabs may both send an edit that has waited in their browser
     folder: str  # the key of the folder that it was drawn for
     subject: Subject
-    classes: list[Name] = Field(max_length=MAX_CLASSES)  # as they were then; the list may have changed since
-    runs: list[int] | None  # None: everything was undone
-    speaks_for: list[Label] = []
+    edit: Edit
 
 
 class Named(BaseModel):
     name: Name
 
 
-class Renaming(Named):
-    to: Name
+class ClassId(BaseModel):
+    id: int
+
+
+class Renaming(ClassId, Named):
+    pass
+
+
+class PresetChoice(BaseModel):
+    preset: Preset
 
 
 class RunChoice(BaseModel):
     videos: list[str] = Field(min_length=1)
-    preset: Preset = "balanced"
+    preset: Preset | None = None
+
+
+class Thresholds(BaseModel):
+    thresholds: dict[int, Share]  # by class id
+
+
+class Search(BaseModel):
+    names: list[Name] = Field(min_length=1, max_length=MAX_CLASSES)
+
+
+class Decision(BaseModel):
+    names: list[str]
+    accept: bool
 
 
 class ExportChoice(BaseModel):
@@ -69,3 +87,5 @@ class ExportChoice(BaseModel):
     confident: Share = 0
     validation: Share = 0
     boxes: bool = False
+    pixel_size: str = ""
+    interval: str = ""

@@ -1,0 +1,109 @@
+"""Putting drawings into finished results without a run, so that an export has them."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fewvos.formats.notes import Note
+from fewvos.formats.spans import spans_to_mask
+from fewvos.metrics import Mask, region_similarity
+from fewvos.records import VOID, TrackedObject
+from fewvos.results import corrections
+from fewvos.results.reader import VideoResults
+from fewvos.results.rows import Row
+from fewvos.ui.example_folder import StoredExample
+from fewvos.ui.example_store import ExampleStore
+from fewvos.ui.label_maps import to_maps
+from fewvos.ui.predictions import Predictions, run_key
+from fewvos.ui.provenance import Provenance
+
+_SAME_OBJECT = 0.5  # the share of an object that a look-alike covers, or their J in neighbouring frames
+_GAP_SECONDS, _GAP_ROWS = 10, 30  # no track resumes after a gap that is longer than both
+
+
+class Amendments:
+    def __init__(self, store: ExampleStore, provenance: Provenance, predictions: Predictions) -> None:
+        self._store, self._provenance, self._predictions = store, provenance, predictions
+        self._lock = threading.Lock()
+        self._applied: dict[Path, object] = {}
+        self._rejected: dict[Path, tuple[object, dict[int, int]]] = {}
+
+    def apply(self, results: VideoResults) -> None:
+        """Lay each drawing over its frame, take out each look-alike's track, and undo what has been taken back."""
+        with self._lock:
+            drawn = self._store.on_video(results.manifest.identity)
+            versions = _versions(drawn)
+            if self._applied.get(results.folder) == (results.manifest.fingerprint, versions):
+                return
+            frames, tracks = results.amended_frames(), self.rejected_tracks(results)
+            if drawn and not self._provenance.is_current(results.manifest):
+                frames |= drawn.keys()
+            if frames or tracks:
+                rows = self._predictions.rows(results)
+                for track, frame in tracks.items():
+                    frames |= set(_frames_of_track(results, list(rows.values()), list(rows).index(frame), track))
+                class_ids = self._provenance.class_ids(results.manifest)
+                drawings = {frame: _layers(drawn.get(frame), class_ids) for frame in frames & rows.keys()}
+                results = corrections.amend_frames(results, drawings, without_tracks=tracks.keys())
+            self._applied[results.folder] = results.manifest.fingerprint, versions
+
+    def rejected_tracks(self, results: VideoResults) -> dict[int, int]:
+        """The tracks that a look-alike lies on, each with a frame that shows it."""
+        drawn = self._store.on_video(results.manifest.identity)
+        drawn = {frame: example for frame, example in drawn.items() if example.note.lookalikes}
+        key, known = (run_key(results), _versions(drawn)), self._rejected.get(results.folder)
+        if not known or known[0] != key:
+            known = self._rejected[results.folder] = key, dict(self._tracks_under(results, drawn))
+        return known[1]
+
+    def _tracks_under(self, results: VideoResults, drawn: Mapping[int, StoredExample]) -> Iterator[tuple[int, int]]:
+        names, step = self._predictions.class_names(results), results.manifest.every
+        rows = self._predictions.rows(results) if drawn else {}
+        for frame, example in drawn.items():
+            for lookalike in (each for each in example.drawing.objects if each.kind == "lookalike"):
+                mask = spans_to_mask(lookalike.spans, *example.size)
+                # A run that knew the look-alike has left it out of this frame, but perhaps not out of those beside it.
+                near = (frame - step, frame, frame + step) if frame in rows and rows[frame].corrected else (frame,)
+                for index in (index for index in near if index in rows):
+                    if index == frame or not rows[max(index, frame)].cut:
+                        for each in results.original_objects(rows[index]):
+                            if each.class_name == names.get(lookalike.class_id) and _is_it(each, mask, index == frame):
+                                yield each.track, index
+
+
+def _versions(drawn: Mapping[int, StoredExample]) -> dict[int, str]:
+    return {frame: example.version for frame, example in drawn.items()}
+
+
+def _is_it(predicted: TrackedObject, lookalike: Mask, same_frame: bool) -> bool:
+    if predicted.frame_shape != lookalike.shape:
+        return False
+    if same_frame:
+        return bool(lookalike[predicted.box.slices][predicted.box_mask].mean() >= _SAME_OBJECT)
+    return region_similarity(predicted.mask, lookalike) >= _SAME_OBJECT
+
+
+def _frames_of_track(results: VideoResults, rows: Sequence[Row], start: int, track: int) -> Iterator[int]:
+    """Search both ways from a row that shows the track, so that a long video costs no more than a short one."""
+    for places in (range(start, len(rows)), range(start, -1, -1)):
+        last = start
+        for place in places:
+            if abs(place - last) > _GAP_ROWS and abs(rows[place].seconds - rows[last].seconds) > _GAP_SECONDS:
+                break
+            if any(each.track == track for each in results.original_objects(rows[place])):
+                last = place
+                yield rows[place].index
+
+
+def _layers(example: StoredExample | None, class_ids: Sequence[int]) -> list[corrections.Drawing]:
+    """As a run gets them from the examples folder: the labels, then the look-alikes of each class."""
+    if not example:
+        return []
+    labels, objects, note = to_maps(example.drawing, class_ids, example.size, Note())
+    layers = [corrections.Drawing(labels, note.speaks_for, objects)] if note.speaks_for else []
+    for label in sorted({each.label for each in note.lookalikes}):
+        marked = np.where(note.lookalike_mask(label, *example.size), 0, VOID).astype(np.uint8)
+        layers.append(corrections.Drawing(marked, frozenset({label})))
+    return layers

@@ -1,0 +1,160 @@
+"""A plain examples folder, read and written as drawings. Items in the bin, and the proposals, are such folders too."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from fewvos.files import replacing
+from fewvos.formats import folder as plain
+from fewvos.formats.documents import reading
+from fewvos.formats.notes import ClassIds, Note, read_class_ids, read_notes, write_class_ids
+from fewvos.media.masks import read_labels, read_objects
+from fewvos.media.paths import listing
+from fewvos.records import Picture
+from fewvos.ui.drawing import Drawing
+from fewvos.ui.label_maps import from_maps, to_maps
+
+Classes = dict[int, str]  # names by their lasting ids, in the order of the labels
+PictureSource = Path | Callable[[], Picture]  # a file is copied as it is
+
+
+@dataclass(frozen=True)
+class StoredExample:
+    name: str
+    note: Note
+    drawing: Drawing
+    size: tuple[int, int]  # height, width
+    picture: Path
+    picture_digest: str
+    has_objects: bool  # or only classes, which are shown as their connected parts
+    version: str  # changes whenever what it teaches does
+
+
+class ExampleFolder:
+    def __init__(self, path: Path, check_file: Callable[[Path], object] = lambda _: None) -> None:
+        self.path, self._check_file = path, check_file
+        self.classes: Classes = {}
+        self.highest_class_id = 0
+        self.examples: dict[str, StoredExample] = {}
+        self.needs_rewrite = False  # whether some mask would come to mean something else beside a new class
+        self._stamps: dict[Path, tuple[int, int]] | None = None
+        self.refresh()
+
+    @property
+    def version(self) -> str:
+        """Equal versions teach the same."""
+        return _digest(self.classes, sorted((name, each.version) for name, each in self.examples.items()))
+
+    def on_video(self, identity: str) -> dict[int, StoredExample]:
+        """The corrections of a video, by frame."""
+        examples = (each for each in self.examples.values() if each.note.video == identity)
+        return {each.note.frame: each for each in examples if each.note.frame is not None}
+
+    def refresh(self) -> None:
+        """Take up what has changed on the disk, by the page or by hand."""
+        stamps = self._file_stamps()
+        if stamps == self._stamps:
+            return
+        touched = {path for path, _ in stamps.items() ^ (self._stamps or {}).items()}
+        touched_names = {path.stem for path in touched}
+        names, notes = plain.read_classes(self.path), read_notes(self.path)
+        class_ids = read_class_ids(self.path).for_count(len(names))
+        classes = dict(zip(class_ids.ids, names, strict=True))
+        examples = {}
+        for name, picture in plain.picture_files(self.path).items():
+            known, note = self.examples.get(name), notes.get(name)
+            if known and known.note == note and name not in touched_names and list(classes) == list(self.classes):
+                examples[name] = known
+            else:
+                digest = known.picture_digest if known and picture not in touched else _digest(picture.read_bytes())
+                examples[name] = self._read(name, note, list(classes), picture, digest)
+        self.classes, self.highest_class_id, self.examples, self._stamps = classes, class_ids.highest, examples, stamps
+        self.needs_rewrite = any(each.note.speaks_for is None for each in examples.values())
+
+    def _read(
+        self, name: str, note: Note | None, class_ids: Sequence[int], picture: Path, picture_digest: str
+    ) -> StoredExample:
+        mask, objects_file = self.path / "masks" / f"{name}.png", plain.objects_file(self.path, name)
+        if note:
+            labels, objects = read_labels(mask), read_objects(objects_file) if objects_file.exists() else None
+        else:  # a mask from another tool
+            example = plain.read_example(self.path, name)
+            labels, objects, note = example.labels, example.objects, Note()
+        with reading(mask):
+            drawing = from_maps(labels, objects, note, class_ids)
+        version = _digest(drawing, picture_digest, note.video, note.frame)
+        size = labels.shape[0], labels.shape[1]
+        return StoredExample(name, note, drawing, size, picture, picture_digest, objects is not None, version)
+
+    def _file_stamps(self) -> dict[Path, tuple[int, int]]:
+        stamps = {}
+        for path in (path for part in ("", "images", "masks", "objects") for path in files_in(self.path / part)):
+            with suppress(FileNotFoundError):
+                status = path.lstat()
+                stamps[path] = status.st_ino, status.st_mtime_ns
+                if stamps[path] != (self._stamps or {}).get(path):
+                    self._check_file(path)
+        return stamps
+
+
+def files_in(folder: Path) -> list[Path]:
+    return listing(folder)[0] if folder.is_dir() else []
+
+
+def write_classes(folder: Path, classes: Classes, highest_id: int) -> None:
+    # The ids come first: one too many is ignored, where a name without its id would get a new one.
+    write_class_ids(folder, ClassIds(tuple(classes), max((highest_id, *classes))))
+    plain.write_classes(folder, list(classes.values()))
+
+
+def write_drawing(
+    folder: Path,
+    classes: Classes,
+    name: str,
+    drawing: Drawing,
+    *,
+    size: tuple[int, int],
+    note: Note,
+    picture: PictureSource | None = None,
+    with_objects: bool = True,
+) -> None:
+    """`picture` is needed where the folder does not have it yet."""
+    labels, objects, note = to_maps(drawing, list(classes), size, note)
+
+    def write_masks() -> None:
+        plain.save_labels(folder, name, labels, note, objects if with_objects else None)
+
+    if picture is None:
+        write_masks()
+    elif isinstance(picture, Path):
+        with replacing(folder / "images" / f"{name}{picture.suffix}") as draft:
+            shutil.copyfile(picture, draft)
+            write_masks()
+    else:
+        with plain.saving_picture(folder, name, picture()):
+            write_masks()
+
+
+def copy_example(folder: Path, classes: Classes, example: StoredExample, *, with_picture: bool = True) -> None:
+    """Write what an example says about these classes into another folder."""
+    write_drawing(
+        folder,
+        classes,
+        example.name,
+        example.drawing,
+        size=example.size,
+        note=example.note,
+        picture=example.picture if with_picture else None,
+        # Without its map of objects, a mask of nothing but 0 and void would be read as a look-alike of version 1.
+        with_objects=example.has_objects or not example.drawing.only(classes).shown,
+    )
+
+
+def _digest(*facts: object) -> str:
+    summary = hashlib.sha256()
+    for fact in facts:
+        summary.update(fact if isinstance(fact, bytes) else repr(fact).encode())
+    return summary.hexdigest()[:16]

@@ -1,0 +1,170 @@
+"""What the worker can be asked to do. Each task imports what is heavy only there."""
+
+import shutil
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from fewvos.errors import FewvosError
+from fewvos.formats import folder as plain
+from fewvos.formats import read_examples
+from fewvos.records import DEFAULT_THRESHOLD
+from fewvos.results.threshold import set_threshold
+from fewvos.runs.naming import Source
+from fewvos.segmenter.options import Options
+from fewvos.ui.example_folder import ExampleFolder
+from fewvos.ui.library import VideoEntry, frame_name
+from fewvos.ui.paths import ProjectPaths, as_text
+from fewvos.ui.settings import AccuracyRecord
+
+if TYPE_CHECKING:
+    from fewvos.segmenter import Segmenter
+
+
+@dataclass
+class Reporter:
+    """Calls the server's `Job`: `send` takes the name of one of its methods, then the arguments."""
+
+    send: Callable[..., None]
+    cancel: threading.Event
+
+    def stage(self, text: str) -> Callable[[float], None]:
+        """Begin a stage. The function that comes back reports its share done, and ends the task once cancelled."""
+        reported = -1
+
+        def on_progress(share: float) -> None:
+            nonlocal reported
+            if self.cancel.is_set():
+                raise FewvosError("It was cancelled.")
+            if reported != (percent := int(100 * share)):
+                reported = percent
+                self.send("on_stage", text, share)
+
+        self.send("on_stage", text, None)
+        return on_progress
+
+
+class Task(Protocol):
+    def run(self, reporter: Reporter) -> str:
+        """Returns what to tell the user."""
+
+
+def _fit(paths: ProjectPaths, options: Options, reporter: Reporter) -> tuple["Segmenter", ExampleFolder]:
+    """Fit on the examples as they are at this moment, which are also returned: the user may go on drawing."""
+    from fewvos.segmenter import Segmenter
+
+    on_progress = reporter.stage("Learning from the examples…")
+    with paths.examples_lock:
+        examples, folder = read_examples(paths.examples), ExampleFolder(paths.examples)
+    return Segmenter.fit(examples, on_progress=on_progress, **options), folder
+
+
+@dataclass(frozen=True)
+class RunTask:
+    paths: ProjectPaths
+    options: Options
+    sources: list[Source]
+    thresholds: Mapping[int, float]  # by class id
+
+    def run(self, reporter: Reporter) -> str:
+        from fewvos.runs import segment_videos
+
+        segmenter, folder = _fit(self.paths, self.options, reporter)
+        reporter.send("on_result", segmenter.fitted.digest, folder.version, list(folder.classes))
+        reporter.stage("Segmenting…")
+        segment_videos(
+            segmenter,
+            self.sources,
+            self.paths.results,
+            overwrite=True,
+            threshold={name: self.thresholds.get(each, DEFAULT_THRESHOLD) for each, name in folder.classes.items()},
+            on_progress=lambda progress: reporter.send("on_progress", progress),
+            on_outcome=lambda outcome: reporter.send("on_outcome", outcome),
+            cancel=reporter.cancel,
+        )
+        return "Finished. Play it, or press N for the first frame worth checking."
+
+
+@dataclass(frozen=True)
+class EstimateTask:
+    paths: ProjectPaths
+    options: Options
+
+    def run(self, reporter: Reporter) -> str:
+        segmenter, folder = _fit(self.paths, self.options, reporter)
+        accuracy = segmenter.estimate_accuracy(on_progress=reporter.stage("Leaving examples out…"))
+        if accuracy.j is None:
+            return " ".join(accuracy.describe())
+        record = AccuracyRecord(
+            examples_version=folder.version,
+            preset=segmenter.fitted.choice.preset,
+            examples=len(folder.examples),
+            j=accuracy.j,
+            interval=accuracy.interval,
+            sentences=accuracy.describe(),
+        )
+        reporter.send("on_result", record)
+        return ""
+
+
+@dataclass(frozen=True)
+class FindTask:
+    paths: ProjectPaths
+    options: Options
+    names: list[str]
+    videos: list[VideoEntry]
+
+    def run(self, reporter: Reporter) -> str:
+        from fewvos.find import find_examples
+
+        on_progress = reporter.stage("Searching (the first time downloads 1.5 GB)…")
+        videos = {video.source.path: video for video in self.videos}
+        found = find_examples(
+            self.names,
+            list(videos),
+            device=self.options.get("device"),
+            precision=self.options.get("precision"),
+            weights=self.options.get("weights"),
+            on_progress=lambda done, total: on_progress(done / max(total, 1)),
+        )
+        shutil.rmtree(self.paths.new_proposals, ignore_errors=True)
+        for proposal in found:
+            video, frame = videos[proposal.video], proposal.frame
+            example = replace(proposal.example, name=frame_name(video, frame), video=video.identity, frame=frame)
+            plain.save_example(self.paths.new_proposals, self.names, example, model_labelled=True)
+        if found:
+            reporter.send("on_result")
+        missing = [name for name in self.names if not any(name in proposal.names for proposal in found)]
+        return f"Nothing was found for {', '.join(missing)}. Add the class, and click on one." if missing else ""
+
+
+@dataclass(frozen=True)
+class ThresholdTask:
+    thresholds: Mapping[Path, Mapping[str, float]]  # for each video's results, by their names of the classes
+
+    def run(self, reporter: Reporter) -> str:
+        on_progress = reporter.stage("Applying the threshold…")
+        for done, (folder, thresholds) in enumerate(self.thresholds.items()):
+            on_progress(done / len(self.thresholds))
+            set_threshold(folder, thresholds)
+        return ""
+
+
+@dataclass(frozen=True)
+class ExportTask:
+    results: Path
+    out: Path
+    options: dict[str, Any]
+
+    def run(self, reporter: Reporter) -> str:
+        from fewvos.export import export
+
+        on_progress = reporter.stage("Exporting…")
+        exported = export(
+            self.results, out=self.out, on_progress=lambda done, total: on_progress(done / total), **self.options
+        )
+        reporter.send("on_notes", [as_text(line) for line in (*exported.problems, *exported.notes)])
+        reporter.send("on_result")
+        return f"Written to {as_text(self.out)}"
