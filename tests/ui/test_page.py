@@ -122,8 +122,8 @@ def test_the_preset_outlasts_a_reload_so_that_a_run_skips_what_is_done(api, meth
 
 def test_the_estimate_moves_as_examples_are_added(api, visit):
     (dog,) = api.add_classes("dog")
-    for frame, things in [(0, ["dog"]), (11, ["dog"])]:
-        api.draw(*(member(dog, mask_of(thing, frame)) for thing in things), video="yard.mp4", frame=frame)
+    for frame in (0, 11):
+        api.draw(member(dog, mask_of("dog", frame)), video="yard.mp4", frame=frame)
     user = visit(api)
     user.page.click("#estimate")
     expect(user.page.locator("#accuracy b")).to_contain_text("J 6")  # the goat is a third of what is marked
@@ -138,7 +138,7 @@ def test_proposals_teach_only_once_they_are_accepted(api, folder, visit, monkeyp
     from fewvos.find import Proposal
 
     def find_dogs(names, videos, **options):
-        examples = {k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1})) for k in (2, 8)}
+        examples = {k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1, 2})) for k in (2, 8)}
         return [Proposal(each, folder / "yard.mp4", frame, 0.9, ("dog",)) for frame, each in examples.items()]
 
     monkeypatch.setattr("fewvos.find.find_examples", find_dogs)

@@ -3,13 +3,14 @@
 import shutil
 import threading
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.formats import folder as plain
 from fewvos.media.images import read_picture
 from fewvos.ui import thumbnails
-from fewvos.ui.example_folder import ExampleFolder
+from fewvos.ui.example_folder import ExampleFolder, StoredExample
 from fewvos.ui.example_store import ExampleStore
 from fewvos.ui.paths import ProjectPaths
 
@@ -51,6 +52,11 @@ class Proposals:
         with self._lock:
             for example in [each for name, each in self._folder.examples.items() if name in names]:
                 if accept:
-                    self._store.take_in(self._folder, [example], same_ids=False)
+                    self._store.take_in(self._folder, [_as_shown(example)], same_ids=False)
                 plain.remove_example(self._folder.path, example.name)
                 self._folder.refresh()
+
+
+def _as_shown(example: StoredExample) -> StoredExample:
+    """The user has judged the marked objects, not whether the other names are absent."""
+    return replace(example, drawing=example.drawing.only(example.drawing.shown))

@@ -16,6 +16,7 @@ from fewvos.ui.frames import THUMBNAIL_SIDE, as_jpeg
 from fewvos.ui.paths import ProjectPaths, as_text, unused
 
 _ITEM = re.compile(r"(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)\d\d-(example|photo|class)(?:-\d+)?")
+_FRAME_NAME = re.compile(r"-[0-9a-f]{8}-0*(\d+)$")  # the end of a frame's example's name
 
 
 def items(paths: ProjectPaths) -> dict[str, Path]:
@@ -29,7 +30,7 @@ def describe(item: Path) -> dict[str, Any]:
     assert match
     *moment, kind = match.groups()
     pictures = [each.stem for each in files_in(item if kind == "photo" else item / "images")]
-    title = plain.read_classes(item)[0] if kind == "class" else pictures[0] if pictures else ""
+    title = plain.read_classes(item)[0] if kind == "class" else _FRAME_NAME.sub(r", frame \1", "".join(pictures[:1]))
     removed = "{}-{}-{} {}:{}".format(*moment)
     return {"name": item.name, "kind": kind, "title": as_text(title), "pictures": len(pictures), "removed": removed}
 

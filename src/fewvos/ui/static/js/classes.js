@@ -69,7 +69,8 @@ function inThisFrame(id, objects) {
   if (count) return `${count} found · ${percent(presence[id])}`;
   const lookalikes = objects.filter((each) => isLookalike(each) && each.class_id === id).length;
   if (lookalikes) return plural(lookalikes, "look-alike");
-  return id in presence ? `none · ${percent(presence[id])}` : objects.length ? "not labelled" : "";
+  if (id in presence) return "none found";
+  return objects.length ? "not labelled" : "";
 }
 
 /** The frame follows the slider at once; the results follow when it is let go. */

@@ -91,7 +91,7 @@ export function mountExporting() {
     $("export-formats"),
     state.project.formats.map(({ name, title, summary }, place) =>
       el(
-        "classId",
+        "label",
         {},
         el("input", { type: "radio", name: "format", value: name, checked: place ? null : "" }),
         el("span", {}, title, el("small", {}, summary)),

@@ -96,7 +96,7 @@ function finish(cancelled) {
 function move(point) {
   marks.pointer = point;
   active?.move(point);
-  redraw();
+  if (active || marks.cursor || GESTURES[state.tool] === painting) redraw();
 }
 
 export const gestureInProgress = () => active !== null;

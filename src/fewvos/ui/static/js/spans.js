@@ -66,10 +66,14 @@ export function alongPath(path, radius, { width, height }) {
   }, []);
 }
 
-/** A point inside the mask, for its caption: the middle of the span that holds its median pixel. */
+/** A point inside the mask, for its caption: the middle of the longest span among the middle third of its pixels. */
 export function innerPoint(spans, width) {
-  let span = 0;
-  for (let left = area(spans) / 2; (left -= spans[span + 1]) > 0;) span += 2;
+  const third = area(spans) / 3;
+  let span = -1;
+  for (let each = 0, passed = 0; passed < 2 * third; each += 2) {
+    passed += spans[each + 1];
+    if (passed >= third && (span < 0 || spans[each + 1] > spans[span + 1])) span = each;
+  }
   const at = spans[span] + Math.floor(spans[span + 1] / 2);
   return { x: (at % width) + 0.5, y: Math.floor(at / width) + 0.5 };
 }
