@@ -16,15 +16,20 @@ _PUBLIC = {
     "TrackedObject": "records:TrackedObject",
     "export_results": "export:export",
     "find_results": "results.reader:find_results",
+    "score_results": "scoring.report:score",
     "segment_videos": "runs:segment_videos",
     "set_threshold": "results.threshold:set_threshold",
+    "suggest_labels": "annotate.typical_frames:suggest",
     "to_pandas": "results.table:to_pandas",
+    "watch": "live.watching:watch",
 }
 __all__ = list(_PUBLIC)
 
 if TYPE_CHECKING:
+    from fewvos.annotate.typical_frames import suggest as _suggest
     from fewvos.errors import FewvosError as FewvosError
     from fewvos.export import export as _export
+    from fewvos.live.watching import watch as watch
     from fewvos.records import Example as Example
     from fewvos.records import ExampleSet as ExampleSet
     from fewvos.records import Frame as Frame
@@ -34,9 +39,10 @@ if TYPE_CHECKING:
     from fewvos.results.table import to_pandas as to_pandas
     from fewvos.results.threshold import set_threshold as set_threshold
     from fewvos.runs import segment_videos as segment_videos
+    from fewvos.scoring.report import score as _score
     from fewvos.segmenter import Segmenter as Segmenter
 
-    export_results = _export
+    export_results, score_results, suggest_labels = _export, _score, _suggest
 
 
 def __getattr__(name: str) -> Any:

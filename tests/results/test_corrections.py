@@ -1,12 +1,14 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from objects_support import described, squares
 from support import contents, noise
 
-from fewvos import Example, Segmenter
+from fewvos import Example, Segmenter, find_results
 from fewvos.media.video import open_video
 from fewvos.records import VOID, Box, Estimate, Instance
 from fewvos.results.corrections import Drawing, amend_frame, amend_frames, corrected
@@ -56,6 +58,17 @@ def test_the_same_correction_again_changes_nothing(results):
     drawings = [Drawing(red((40, 30, 50, 40)), RED)]
     amended = amend_frame(results, 2, drawings)
     assert amend_frame(amended, 2, drawings).manifest == amended.manifest
+
+
+def test_an_amendment_that_was_killed_can_be_read_and_repeated(results, monkeypatch):
+    drawings = {2: [Drawing(red((40, 30, 50, 40)), RED)], 3: [Drawing(red(), None)]}
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr("fewvos.results.corrections._save", lambda *_: sys.exit())
+        amend_frames(results, drawings)
+    for found in (lambda: find_results(results.folder)[0], lambda: amend_frames(results, drawings)):
+        now = found()
+        assert [[each.area for each in now.objects(row)] for row in now.rows[2:4]] in ([[64, 100], []], [[100, 64], []])
+    assert not (results.folder / "set-aside").exists()
 
 
 def test_a_look_alike_takes_out_whole_objects_and_no_part_of_others(results):

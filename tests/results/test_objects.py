@@ -1,4 +1,5 @@
 import copy
+import itertools
 import pickle
 import shutil
 import tracemalloc
@@ -19,6 +20,8 @@ from fewvos.cli.app import run
 from fewvos.media.video import open_video
 from fewvos.results.objects import as_instance, as_record
 from fewvos.results.parts import connected_objects, painted
+from fewvos.results.rows import pack
+from fewvos.results.writer import ResultsWriter
 
 
 def test_predictions_have_objects_with_their_own_scores_and_tracks(bright, clip):
@@ -54,6 +57,15 @@ def test_tracks_go_on_alike_after_resuming(bright, clip, results, lost):
     (results.folder / "objects" / f"{lost}.json").unlink()
     assert segment_videos(bright, clip, results.folder.parent)[0].new_frames == 24 - lost
     assert contents(results.folder) == whole
+
+
+def test_pieces_from_workers_get_the_tracks_of_a_plain_run(bright, clip, results, tmp_path):
+    pieces = (bright.segment(clip, start=start, stop=start + 4, track=False) for start in range(0, 24, 4))
+    with ResultsWriter(tmp_path / "pieces", replace(results.manifest, last_track=0)) as writer:
+        for frame in itertools.chain(*pieces):
+            writer.add(pickle.loads(pickle.dumps(pack(frame))))
+        writer.finish()
+    assert contents(tmp_path / "pieces") == contents(results.folder)
 
 
 def test_a_threshold_for_one_class_acts_on_its_objects(bright, clip, results, tmp_path):

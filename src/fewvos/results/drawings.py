@@ -95,7 +95,7 @@ def _with_drawing(estimate: Estimate, drawing: Drawing) -> Estimate:
 
 
 def _rules_out(look_alike: Drawing, instance: Instance) -> bool:
-    covered = np.count_nonzero(look_alike.labels[instance.box.slices][instance.box_mask] == 0)
+    covered = int(np.count_nonzero(look_alike.labels[instance.box.slices][instance.box_mask] == 0))
     return (look_alike.speaks_for is None or instance.label in look_alike.speaks_for) and 2 * covered >= instance.area
 
 

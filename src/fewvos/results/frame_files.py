@@ -40,7 +40,21 @@ def read_file(folder: Path, row: Row, part: str) -> tuple[bytes, bool]:
 def read_objects(folder: Path, row: Row) -> StoredObjects:
     if layout.OBJECTS not in row.parts:
         return StoredObjects(())
-    return StoredObjects.decode(read_file(folder, row, layout.OBJECTS)[0])
+    try:
+        return StoredObjects.decode(read_file(folder, row, layout.OBJECTS)[0])
+    except FewvosError:
+        original, path = original_path(folder, row), folder / layout.OBJECTS / row.name_in(layout.OBJECTS)
+        if not original.exists() or original.stat().st_mtime_ns < (folder / layout.ROWS).stat().st_mtime_ns:
+            raise
+        # An amendment that is under way, or was killed, has written the frame's files and not yet its row.
+        with suppress(ValueError):
+            return StoredObjects.decode(path.read_bytes()) if path.exists() else StoredObjects(())
+        raise
+
+
+def original_path(folder: Path, row: Row) -> Path:
+    """Where an amended frame is kept as its run made it."""
+    return folder / layout.UNAMENDED / f"{row.index}.json"
 
 
 def is_as_written(data: bytes, row: Row, part: str) -> bool:

@@ -8,7 +8,7 @@ from fewvos.files import replacing
 from fewvos.media.masks import read_labels
 from fewvos.results import folder as layout
 from fewvos.results.drawings import inherited_tracks
-from fewvos.results.frame_files import read_objects
+from fewvos.results.frame_files import original_path, read_objects
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects, as_record
 from fewvos.results.parts import connected_objects
@@ -21,7 +21,7 @@ def indices(folder: Path) -> set[int]:
 
 
 def read(folder: Path, row: Row, manifest: Manifest) -> tuple[Row, StoredObjects]:
-    if not (path := _path(folder, row)).exists():
+    if not (path := original_path(folder, row)).exists():
         return row, read_objects(folder, row)
     line, _, objects = path.read_bytes().partition(b"\n")
     original = Row.parse(line)
@@ -36,21 +36,17 @@ def read(folder: Path, row: Row, manifest: Manifest) -> tuple[Row, StoredObjects
 
 
 def keep(folder: Path, row: Row, objects: StoredObjects) -> None:
-    with replacing(_path(folder, row)) as draft:
+    with replacing(original_path(folder, row)) as draft:
         draft.write_bytes(row.line() + (objects.encode() or b""))
-    _path(folder, row).with_suffix(".png").unlink(missing_ok=True)
+    original_path(folder, row).with_suffix(".png").unlink(missing_ok=True)
 
 
 def forget_unchanged(folder: Path, rows: Iterable[Row]) -> None:
     """Of the frames that are again as they were run."""
     kept = indices(folder)
     for row in (row for row in rows if row.index in kept):
-        line, _, objects = _path(folder, row).read_bytes().partition(b"\n")
+        line, _, objects = original_path(folder, row).read_bytes().partition(b"\n")
         original = Row.parse(line)
         same_row = original.checksums and (original.presence, original.corrected) == (row.presence, row.corrected)
         if same_row and objects == (read_objects(folder, row).encode() or b""):
-            _path(folder, row).unlink()
-
-
-def _path(folder: Path, row: Row) -> Path:
-    return folder / layout.UNAMENDED / f"{row.index}.json"
+            original_path(folder, row).unlink()

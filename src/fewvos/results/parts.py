@@ -78,11 +78,16 @@ def _joined_parts(mask: NDArray[np.bool_]) -> Iterator[tuple[Box, NDArray[np.boo
     for border in reversed(outer):
         x, y, across, down = cv2.boundingRect(border)
         boxes[int(parts[border[0, 0, 1], border[0, 0, 0]])] = Box(x, y, x + across, y + down)
-    for group in _groups(parts, boxes):
-        lefts, tops, rights, bottoms = zip(*(boxes[part] for part in group), strict=True)
-        box = Box(min(lefts), min(tops), max(rights), max(bottoms))
-        box_mask = parts[box.slices] == group[0] if len(group) == 1 else np.isin(parts[box.slices], group)
-        yield box.moved(left, top), box_mask
+    # What has been joined is larger, and reaches farther.
+    while joined := [group for group in _groups(parts, boxes) if len(group) > 1]:
+        for first, *others in joined:
+            for other in others:
+                window = parts[boxes[other].slices]
+                window[window == other] = first
+            lefts, tops, rights, bottoms = zip(boxes[first], *(boxes.pop(other) for other in others), strict=True)
+            boxes[first] = Box(min(lefts), min(tops), max(rights), max(bottoms))
+    for part, box in boxes.items():
+        yield box.moved(left, top), parts[box.slices] == part
 
 
 def _groups(parts: Numbers, boxes: dict[int, Box]) -> list[list[int]]:

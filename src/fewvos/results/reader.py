@@ -122,7 +122,8 @@ class VideoResults:
         old = tuple(each for each in self.candidate_objects(row) if each.frame_shape == shape)
         drawing = Drawing(without(labels, range(len(classes) + 1, 256)), None)
         new = corrected(Estimate(painted(old, shape), tuple(row.presence.values()), old), [drawing]).objects or ()
-        tracks = inherited_tracks(new, shape, [(old, [each.track for each in old])], self.manifest.last_track)
+        tracks = [each.track for each in old]
+        tracks = inherited_tracks(new, shape, [(old, tracks)], max([self.manifest.last_track, *tracks]))
         return tracked(new, tracks, classes, shape)
 
     @property
