@@ -138,7 +138,9 @@ def test_proposals_teach_only_once_they_are_accepted(api, folder, visit, monkeyp
     from fewvos.find import Proposal
 
     def find_dogs(names, videos, **options):
-        examples = {k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1, 2})) for k in (2, 8)}
+        examples = {
+            k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1, 2})) for k in (2, 8)
+        }
         return [Proposal(each, folder / "yard.mp4", frame, 0.9, ("dog",)) for frame, each in examples.items()]
 
     monkeypatch.setattr("fewvos.find.find_examples", find_dogs)

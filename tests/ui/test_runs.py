@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import shutil
 import threading
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -210,3 +212,18 @@ def test_a_worker_that_dies_is_reported(api, monkeypatch):
     api.post("run", videos=["yard.mp4"])
     jobs.warm_up()[0].kill()
     assert "Start it again" in api.finished_job()["message"]
+
+
+def test_results_of_version_1_show_and_take_corrections(start, folder):
+    old = Path(__file__).parents[1] / "results" / "version1"
+    shutil.copytree(old / "clip", folder / "clip")
+    shutil.copytree(old / "out", folder / "results")
+    api = start()
+    red, _ = api.add_classes("red", "green")
+    assert api.results("clip")["stale"]
+    first, *others = api.get("labels", video="clip", frame=2)["predicted"]
+    assert [each["track"] for each in (first, *others)] == [1, 2, 3]
+    api.draw({"id": 1, "class_id": red, "kind": "lookalike", "spans": first["spans"]}, video="clip", frame=2)
+    exported(api, "counts")
+    results = read_results(folder / "results" / "clip")
+    assert [[each.track for each in results.objects(row)] for row in results.rows] == [[2]] * 6

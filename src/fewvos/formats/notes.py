@@ -92,7 +92,7 @@ def _read(folder: Path) -> dict[str, Any]:
         return {"format": _FORMAT, "version": _VERSION, "examples": {}}
     document = read_json(path)
     with reading(path):
-        if document["format"] != _FORMAT or document["version"] not in range(1, _VERSION + 1):
+        if document["format"] != _FORMAT or int(document["version"]) not in range(1, _VERSION + 1):
             raise FewvosError(f"{path} is not in version {_VERSION} of {_FORMAT}. Upgrade fewvos, or move the file.")
     return dict(document)
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,31 +24,41 @@ _SAME_OBJECT = 0.5  # the share of an object that a look-alike covers, or their 
 _GAP_SECONDS, _GAP_ROWS = 10, 30  # no track resumes after a gap that is longer than both
 
 
+class _Applied(NamedTuple):
+    fingerprint: str  # of the results afterwards
+    versions: dict[int, str]  # of the drawings, by frame
+    tracks: set[int]
+
+
 class Amendments:
     def __init__(self, store: ExampleStore, provenance: Provenance, predictions: Predictions) -> None:
         self._store, self._provenance, self._predictions = store, provenance, predictions
         self._lock = threading.Lock()
-        self._applied: dict[Path, object] = {}
+        self._applied: dict[Path, _Applied] = {}
         self._rejected: dict[Path, tuple[object, dict[int, int]]] = {}
 
     def apply(self, results: VideoResults) -> None:
         """Lay each drawing over its frame, take out each look-alike's track, and undo what has been taken back."""
         with self._lock:
             drawn = self._store.on_video(results.manifest.identity)
-            versions = _versions(drawn)
-            if self._applied.get(results.folder) == (results.manifest.fingerprint, versions):
-                return
-            frames, tracks = results.amended_frames(), self.rejected_tracks(results)
-            if drawn and not self._provenance.is_current(results.manifest):
-                frames |= drawn.keys()
-            if frames or tracks:
-                rows = self._predictions.rows(results)
-                for track, frame in tracks.items():
-                    frames |= set(_frames_of_track(results, list(rows.values()), list(rows).index(frame), track))
+            versions, tracks = _versions(drawn), self.rejected_tracks(results)
+            last = self._applied.get(results.folder)
+            if last and (last.fingerprint, last.tracks) == (results.manifest.fingerprint, set(tracks)):
+                frames = {frame for frame, _ in versions.items() ^ last.versions.items()}
+            else:
+                frames = results.amended_frames() | self._frames_of(results, tracks)
+                if drawn and not self._provenance.is_current(results.manifest):
+                    frames |= drawn.keys()
+            if frames and (frames := frames & self._predictions.rows(results).keys()):
                 class_ids = self._provenance.class_ids(results.manifest)
-                drawings = {frame: _layers(drawn.get(frame), class_ids) for frame in frames & rows.keys()}
+                drawings = {frame: _layers(drawn.get(frame), class_ids) for frame in frames}
                 results = corrections.amend_frames(results, drawings, without_tracks=tracks.keys())
-            self._applied[results.folder] = results.manifest.fingerprint, versions
+            self._applied[results.folder] = _Applied(results.manifest.fingerprint, versions, set(tracks))
+
+    def _frames_of(self, results: VideoResults, tracks: Mapping[int, int]) -> set[int]:
+        rows = self._predictions.rows(results) if tracks else {}
+        searches = ((list(rows).index(frame), track) for track, frame in tracks.items())
+        return {frame for search in searches for frame in _frames_of_track(results, list(rows.values()), *search)}
 
     def rejected_tracks(self, results: VideoResults) -> dict[int, int]:
         """The tracks that a look-alike lies on, each with a frame that shows it."""
