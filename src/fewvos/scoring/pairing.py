@@ -1,4 +1,4 @@
-"""Which frame of which video each labelled frame is, by the names that annotation tools give them, or by its picture."""
+"""Which frame of which video each labelled frame is, by its name or its picture."""
 
 import re
 from collections import defaultdict
