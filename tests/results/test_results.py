@@ -135,7 +135,13 @@ def test_a_stem_cannot_lead_out_of_the_folder(results):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"version": 3}, "upgrade fewvos"), ({"rate": "1/0"}, "damaged"), ({"x": 1}, "damaged")]
+    ("change", "message"),
+    [
+        ({"version": 3}, "upgrade fewvos"),
+        ({"rate": "1/0"}, "damaged"),
+        ({"x": 1}, "damaged"),
+        ({"threshold": {"red": 7}}, "damaged"),
+    ],
 )
 def test_a_manifest_that_is_not_understood_is_refused(results, change, message):
     path = results.folder / "manifest.json"

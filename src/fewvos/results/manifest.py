@@ -106,9 +106,12 @@ class Manifest:
             }
             if version == 1:
                 record["timed"] = record["rate"] != 25 or not _is_pictures(record["source"])
-            return cls(**record)
+            manifest = cls(**record)
+            if not all(0 <= value <= 1 for value in manifest.thresholds.values()):
+                raise ValueError("its threshold is no score")
+            return manifest
         except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
-            raise FewvosError(f"{path} is damaged ({error}); delete its folder and segment again.") from error
+            raise FewvosError(f"{path} is damaged ({error}); move its folder away and segment again.") from error
 
 
 def is_manifest(path: Path) -> bool:

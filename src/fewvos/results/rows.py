@@ -16,11 +16,10 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.media.masks import encode_labels
-from fewvos.records import Estimate, Labels
+from fewvos.records import Labels
 from fewvos.results.folder import CANDIDATES, MASKS, OBJECTS
 from fewvos.results.objects import StoredObjects, as_record
 from fewvos.results.prediction import Prediction
-from fewvos.results.presence import gated
 
 Files = Mapping[str, bytes]  # one frame's, by the part of the results that each belongs in
 
@@ -87,9 +86,6 @@ class StoredFrame:
 
 
 def pack(prediction: Prediction) -> StoredFrame:
-    if not prediction.candidate_objects and prediction.labels.any():  # TEMPORARY
-        estimate = Estimate(prediction.labels, tuple(prediction.presence.values()))
-        prediction = gated(prediction, estimate, tuple(prediction.presence), 0, prediction.corrected)
     labels, objects = prediction.labels, prediction.objects
     area: Counter[str] = Counter()
     for each in objects:
