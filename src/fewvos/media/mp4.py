@@ -18,6 +18,7 @@ from fewvos.records import Frame
 
 _TICK = Fraction(1, 90_000)  # the usual frame rates, 29.97 among them, are whole numbers of these
 _ENCODER = {"preset": "superfast", "crf": "21"}
+_LARGE_PIXELS = 2560 * 1440  # above this, B-frames and a frame in work on each core would take gigabytes
 _BT709 = 1  # FFmpeg's AVCOL_SPC_BT709. Untagged, players guess the colours from the picture's size.
 _LONGEST_SIDE, _MOST_PIXELS = 4096, 4096 * 2304  # what H.264's level 5.2 and common hardware decoders take
 
@@ -41,14 +42,16 @@ def write_mp4(
     height, width = head[0].image.shape[:2]
     origin, period = head[0].seconds, head[-1].seconds - head[0].seconds
     rate = Fraction(1 / period).limit_denominator(1001) if period > 0 else ASSUMED_RATE
+    is_large = width * height > _LARGE_PIXELS
+    options = _ENCODER | ({"bf": "0"} if is_large else {})
     with replacing(path) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "+faststart"}) as container:
-        stream = container.add_stream("libx264", rate=rate or ASSUMED_RATE, options=_ENCODER)
+        stream = container.add_stream("libx264", rate=rate or ASSUMED_RATE, options=options)
         if tagged:
             stream.metadata["handler_name"] = EXPORT_TAG
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt = width + width % 2, height + height % 2, "yuv420p"
         codec.sample_aspect_ratio = pixel_aspect
-        codec.time_base, codec.thread_type = _TICK, "AUTO"
+        codec.time_base, codec.thread_type = _TICK, "SLICE" if is_large else "AUTO"
         codec.colorspace, codec.color_range = _BT709, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         reformatter, stamp = VideoReformatter(), -1
