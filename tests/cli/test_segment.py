@@ -227,3 +227,14 @@ def test_every_file_of_a_folder_is_accounted_for(simple, tmp_path, capsys):
     ]
     assert [each["source"] for each in report["passed_over"]] == [str(trap / "log.txt")] and not report["complete"]
     assert find_results(tmp_path / "out")[0].manifest.thresholds == {"red": 0.9, "green": 0.5}
+
+
+def test_a_notice_about_a_users_file_is_safe_to_print(simple, tmp_path, capsys):
+    simple.save(tmp_path / "a.fewvos")
+    video = write_video(tmp_path / "\x1b[2J.mp4", [noise(0)])
+    command = ("segment", tmp_path / "a.fewvos", video, "--out", tmp_path / "out")
+    assert fewvos(*command) == 0
+    Image.fromarray(noise(1)).save(tmp_path / "out" / video.stem / "masks/00000.png")
+    assert fewvos(*command, "--threshold", 0.9, "--overwrite") == 0
+    errors = capsys.readouterr().err
+    assert errors.count("\n") == 1 and "\\x1b[2J" in errors and "\x1b" not in errors

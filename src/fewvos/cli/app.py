@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fewvos.cli.terminal import FAILED, INTERRUPTED, describe, print_error
+from fewvos.cli.terminal import FAILED, INTERRUPTED, describe, print_error, show_notices
 from fewvos.errors import FewvosError
 
 COMMANDS = (
@@ -31,6 +31,7 @@ def run(arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show must not end a run
+    show_notices()
     try:
         _app(arguments[0] if arguments else "")(list(arguments), prog_name="fewvos")
     except SystemExit as end:

@@ -1,6 +1,8 @@
 """Exit statuses, and text that is safe to print."""
 
+import logging
 import sys
+import traceback
 from pathlib import Path
 
 from fewvos.errors import FewvosError
@@ -17,6 +19,23 @@ def describe(error: FewvosError | OSError) -> str:
 
 def print_error(message: str) -> None:
     print(f"Error: {printable(message)}", file=sys.stderr)
+
+
+class _Notices(logging.Handler):
+    """Looks up standard error anew each time, since a progress bar takes it over."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+        if record.exc_info:
+            traceback.print_exception(*record.exc_info)
+
+
+_NOTICES = _Notices(logging.WARNING)
+
+
+def show_notices() -> None:
+    """Print the library's warnings, which may hold file names."""
+    logging.getLogger("fewvos").addHandler(_NOTICES)
 
 
 def printable(text: str) -> str:

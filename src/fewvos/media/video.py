@@ -4,11 +4,11 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.media.images import count_pages, is_tiff
-from fewvos.media.paths import IGNORE_MARK, is_picture, listing, read_head, without_masks
+from fewvos.media.paths import is_picture, listing, read_head, without_masks
 from fewvos.media.source import Video
 from fewvos.media.stills import Animation, Pictures, Stack
 
-__all__ = ["IGNORE_MARK", "Video", "conversion_advice", "existing", "open_video"]
+__all__ = ["Video", "conversion_advice", "existing", "open_video"]
 
 _MICROSCOPE_SUFFIXES = frozenset({".czi", ".nd2", ".lif", ".oib", ".oir", ".vsi", ".ims", ".zvi"})
 _CAMERA_RAW_SUFFIXES = frozenset({".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2"})
