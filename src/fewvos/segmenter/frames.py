@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from fewvos.errors import FewvosError
-from fewvos.media.source import Video
-from fewvos.media.stills import ASSUMED_RATE
+from fewvos.media.source import ASSUMED_RATE, Video
 from fewvos.records import Frame
 
 _AHEAD_BYTES = 96 << 20  # four frames at 4K
