@@ -1,6 +1,7 @@
 """`fewvos watch`."""
 
 import json
+import os
 import signal
 import sys
 import threading
@@ -20,16 +21,15 @@ _ENDINGS = {"gone": "", "lost": ", when the source was lost", "stopped": ", when
 
 def watch(
     examples: options.Examples,
-    source: Annotated[
-        str,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for events.jsonl and the events' pictures.")],
+    sources: Annotated[
+        list[str] | None,  # a list, since typer's message about an extra argument would repeat its password
         typer.Argument(
             metavar="SOURCE",
-            envvar="FEWVOS_SOURCE",
+            show_default="$FEWVOS_SOURCE",
             help="A stream's address (rtsp://..., http://...), a camera's number (0), or a video to play as if live.",
         ),
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for events.jsonl and the events' pictures.")],
-    extra: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,  # or typer would repeat them
+    ] = None,
     preset: options.Preset = None,
     classes: options.Classes = None,
     mask_values: options.MaskValues = None,
@@ -47,7 +47,8 @@ def watch(
     precision: options.Precision = None,
 ) -> None:
     """Watch a stream or a camera until Ctrl-C, and log when each class comes and goes, with a picture."""
-    if extra:
+    source, *extra = sources or [os.environ.get("FEWVOS_SOURCE", "")]
+    if extra or not source:
         raise FewvosError("Give EXAMPLES and one SOURCE. Put quotes round an address, and watch each in its own run.")
     check_examples_and_out(examples, out)
     chosen, thresholds = options.parse_settings(settings), options.parse_threshold(threshold)
