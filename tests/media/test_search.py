@@ -98,3 +98,9 @@ def test_labelled_pictures_are_segmented_without_their_masks(tmp_path):
     assert searched(tmp_path / "set") == (["1/images"], {"1/masks": "a folder of masks"})
     assert searched(tmp_path / "cells") == (["."], {"a_cp_masks.png": "the mask of a picture beside it"})
     assert [frame.stem for frame in open_video(tmp_path / "cells").frames()] == ["a", "b_masks"]
+
+
+def test_the_pages_own_folder_is_not_worth_a_word(tmp_path):
+    blank(tmp_path / ".fewvos/photos/a.png")
+    found = search_videos(put(tmp_path / "clip.mp4", "").parent)
+    assert (found.videos, found.passed_over) == ([tmp_path / "clip.mp4"], {})

@@ -26,6 +26,7 @@ from fewvos.media.video import conversion_advice, existing, open_video
 _ONE_SIZE_SHARE = 0.75  # with fewer pictures of one size, a folder is an album, not a video with a stray frame
 _PREVIEW_SUFFIXES = frozenset({".thm", ".lrv", ".lrf"})  # what cameras write beside each video
 _PAGED_SUFFIXES = frozenset({".tif", ".tiff", ".webp", ".avif"})
+_OWN_NAMES = frozenset({".fewvos", IGNORE_MARK})  # the web page's folder, and the mark: not the user's files
 _EXPORT, _NOT_FOOTAGE = "an export of fewvos", "not a video or a picture"
 
 
@@ -62,7 +63,9 @@ def _search(top: Path, ignored: Collection[Path], take_examples: bool) -> Found:
                 found.passed_over[folder] = reason
             else:
                 seen.add(real)
-                files, folders = listing(folder, hidden=True)
+                files, folders = (
+                    [path for path in paths if path.name not in _OWN_NAMES] for paths in listing(folder, hidden=True)
+                )
                 _sort_files(folder, [file for file in files if not _is_one_of(file, ignored)], found)
                 waiting += reversed(folders)
         except (FewvosError, OSError):
