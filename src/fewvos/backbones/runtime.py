@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.backbones.kernels import has_fast_bfloat16
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 
 _CPU = torch.device("cpu")
 _MAX_TRIAL_ERROR = 0.05  # relative to the CPU's answer; bfloat16's rounding alone gives under 0.01
@@ -49,7 +49,7 @@ def trial_fault(runtime: Runtime) -> str | None:
     try:
         error = float((_trial(runtime) - expected).norm() / expected.norm())
     except Exception as failure:  # each back end has errors of its own, from TypeError to AssertionError
-        return str(failure).strip().partition("\n")[0].rstrip(".") or type(failure).__name__
+        return cause_of(failure)
     return None if error <= _MAX_TRIAL_ERROR else "its results differ from the CPU's"
 
 

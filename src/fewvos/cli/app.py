@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from fewvos.cli.terminal import FAILED, INTERRUPTED, describe, print_error, show_notices
-from fewvos.errors import FewvosError
+from fewvos.cli.terminal import FAILED, INTERRUPTED, print_error, show_notices
+from fewvos.errors import FewvosError, describe
 
 COMMANDS = (
     "demo",

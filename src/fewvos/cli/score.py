@@ -10,7 +10,8 @@ import typer
 
 from fewvos.cli import options
 from fewvos.cli.sheets import check_sheet_path, save_sheet
-from fewvos.cli.terminal import counted, describe, printable
+from fewvos.cli.terminal import counted, printable
+from fewvos.errors import describe
 
 if TYPE_CHECKING:
     from fewvos.scoring.figures import Figure

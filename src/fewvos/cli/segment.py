@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import check_examples_and_out, check_exists, describe
-from fewvos.errors import FewvosError
+from fewvos.cli.terminal import check_examples_and_out, check_exists
+from fewvos.errors import FewvosError, describe
 
 _FRAMES = "Frames"
 

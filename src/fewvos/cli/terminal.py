@@ -11,12 +11,6 @@ from fewvos.live.address import is_address
 FAILED, INTERRUPTED = 1, 130
 
 
-def describe(error: FewvosError | OSError) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    return str(error)
-
-
 def print_error(message: str) -> None:
     print(f"Error: {printable(message)}", file=sys.stderr)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 from fewvos.media.paths import listing
 
 MAX_MEMBERS = 500_000
@@ -56,8 +56,9 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(path) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise FewvosError(f"{path} cannot be unpacked ({cause}). Download it again, or give the folder.") from error
+        raise FewvosError(
+            f"{path} cannot be unpacked ({cause_of(error)}). Download it again, or give the folder."
+        ) from error
 
 
 def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of, unreadable
 from fewvos.formats.dataset import Item, MaskValues
 from fewvos.media.paths import files_under, is_picture, listing
 
@@ -34,7 +34,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FewvosError(f"{path} cannot be read ({error.strerror}). Check the path and its permissions.") from error
+        raise unreadable(path, error) from error
     except UnicodeDecodeError as error:
         raise FewvosError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except KeyError as error:
@@ -49,8 +49,7 @@ def reading(path: Path) -> Iterator[None]:
         RecursionError,
         csv.Error,
     ) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise FewvosError(f"{path} is malformed ({cause}). Mend it, or export it again.") from error
+        raise FewvosError(f"{path} is malformed ({cause_of(error)}). Mend it, or export it again.") from error
 
 
 def read_bytes(path: Path, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
@@ -93,7 +92,7 @@ def read_yaml(path: Path) -> Any:
         try:
             return yaml.load(read_text(path), yaml.BaseLoader)
         except yaml.YAMLError as error:
-            raise ValueError(error) from error
+            raise ValueError(" ".join(str(error).split())) from error
 
 
 def one_line(text: str) -> str:

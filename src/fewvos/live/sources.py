@@ -104,7 +104,7 @@ class Stream:
         deadline = time.monotonic() + _KEY_FRAME_SECONDS
         for packet in container.demux():  # of all streams: sound alone must not pass for a living camera
             try:
-                pictures = stream.decode(packet) if packet.stream.index == stream.index else []
+                pictures = stream.decode(packet) if packet.stream_index == stream.index else []
             except av.FFmpegError:
                 pictures = []  # the next key frame mends a damaged one
             for picture in pictures:

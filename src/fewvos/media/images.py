@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 from fewvos.media.contrast import RawImage, as_picture
 from fewvos.media.dates import exif_date
 from fewvos.media.paths import EXPORT_TAG, read_head
@@ -63,8 +63,7 @@ def explaining_damage(name: object) -> Iterator[None]:
     except UnidentifiedImageError as error:
         raise FewvosError(f"{name} is not a picture that can be read. Save it as JPEG or PNG.") from error
     except _DAMAGED as error:
-        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
-        raise FewvosError(f"{name} cannot be read ({cause}). Replace it with a whole copy.") from error
+        raise FewvosError(f"{name} cannot be read ({cause_of(error)}). Replace it with a whole copy.") from error
 
 
 def is_tiff(source: Path | bytes) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 from fewvos.media.images import check_size, opened
 from fewvos.records import Labels, ObjectMap
 
@@ -90,13 +90,14 @@ def label_planes(path: Path) -> Iterator[NDArray[Any]]:
         for planes in [np.load(path, mmap_mode="r", allow_pickle=False)] if suffix == ".npy" else _tiff_arrays(path):
             if planes.ndim < 2 or planes.dtype.kind not in "buif":
                 raise ValueError("it holds no array of labels")
-            check_size(*planes.shape[:-3:-1], path)
+            check_size(planes.shape[-1], planes.shape[-2], path)
             yield from map(np.array, planes.reshape(-1, *planes.shape[-2:]))
     except FewvosError:
         raise
     except Exception as error:  # tifffile and its codecs raise errors of many types on a damaged file
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        raise FewvosError(f"{path} cannot be read as labels ({cause}). Save it again as a TIFF or PNG.") from error
+        raise FewvosError(
+            f"{path} cannot be read as labels ({cause_of(error)}). Save it again as a TIFF or PNG."
+        ) from error
 
 
 def _tiff_arrays(path: Path) -> Iterator[NDArray[Any]]:

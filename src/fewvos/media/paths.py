@@ -8,7 +8,7 @@ from pathlib import Path
 
 from natsort import natsort_keygen, ns
 
-from fewvos.errors import FewvosError
+from fewvos.errors import unreadable
 
 PICTURE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".jp2", ".ppm", ".pgm", ".pbm"}
@@ -66,7 +66,7 @@ def listing(folder: Path, *, hidden: bool = False) -> tuple[list[Path], list[Pat
         with os.scandir(folder) as found:
             entries = [entry for entry in found if hidden or not is_hidden(entry.name)]
     except OSError as error:
-        raise FewvosError(f"{folder} cannot be read ({error.strerror}). Check the path and its permissions.") from error
+        raise unreadable(folder, error) from error
     entries.sort(key=lambda entry: (_natural(entry.name.rsplit(".", 1)[0]), entry.name))
     return (
         [folder / entry.name for entry in entries if not entry.is_dir()],

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 from fewvos.media.contrast import RawImage, Scale, as_picture, common_scale
 from fewvos.media.source import Metadata, readable, spread
 from fewvos.media.tiff_metadata import capture_time, channel_colours, declared_sizes, frame_rate, pixel_size
@@ -175,5 +175,4 @@ class Tiff:
         except FewvosError:
             raise
         except Exception as error:  # tifffile and its codecs raise errors of many types on a damaged file
-            cause = getattr(error, "strerror", None) or str(error).partition("\n")[0] or type(error).__name__
-            raise FewvosError(f"{name} cannot be read ({cause}). Replace it with a whole copy.") from error
+            raise FewvosError(f"{name} cannot be read ({cause_of(error)}). Replace it with a whole copy.") from error

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, unreadable
 from fewvos.media.images import count_pages, is_tiff
 from fewvos.media.paths import is_picture, listing, read_head, without_masks
 from fewvos.media.source import Video
@@ -52,5 +52,5 @@ def existing(path: Path | str) -> Path:
     except FileNotFoundError:
         raise FewvosError(f"{path} does not exist. Check the path of the video.") from None
     except OSError as error:
-        raise FewvosError(f"{path} cannot be read ({error.strerror}). Check the path of the video.") from error
+        raise unreadable(path, error) from error
     return path

@@ -10,10 +10,11 @@ from typing import Literal
 from natsort import natsorted
 
 from fewvos.errors import FewvosError
-from fewvos.files import replacing
+from fewvos.files import exclusive, replacing
 from fewvos.results.folder import MANIFEST
 
 _FILE, _LOCK = ".left-out.json", ".left-out.lock"
+_LOCK_SECONDS = 60  # longer than the lock of a killed run lasts
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,11 @@ def read_left_out(top: Path) -> list[LeftOut]:
 
 def record_left_out(top: Path, entries: Iterable[LeftOut], *, settled: Iterable[Path] = ()) -> None:
     """Add to the record, which other runs may be adding to as well, and take the `settled` sources off it."""
-    from filelock import FileLock
-
     added = {each.source: each for each in entries}
     if not added and not (top / _FILE).exists():
         return
     top.mkdir(parents=True, exist_ok=True)
-    with FileLock(top / _LOCK):
+    with exclusive(top / _LOCK, _LOCK_SECONDS):
         known = {}
         with suppress(FewvosError):  # a damaged record is begun anew
             known = {each.source: each for each in _stored(top)}

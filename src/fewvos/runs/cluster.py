@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any, TypeVar
 from unittest import mock
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, cause_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -132,8 +132,9 @@ def _join(address: str) -> None:
             socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
         ray.init(address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, OverflowError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise FewvosError(f"No Ray cluster answers at {address} ({cause}); give HOST:PORT, auto or local.") from error
+        raise FewvosError(
+            f"No Ray cluster answers at {address} ({cause_of(error)}); give HOST:PORT, auto or local."
+        ) from error
 
 
 def _call(function: Callable[..., Result], item: Any, shared: tuple[Any, ...]) -> Result:

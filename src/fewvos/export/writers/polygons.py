@@ -82,7 +82,7 @@ def _trace(mask: NDArray[np.uint8]) -> list[tuple[Points, bool]]:
             if parent >= 0:
                 parts[parent][0] = dense[parent]
                 parts[parent].append(hole)
-    return [(_bridged(mask, part), True) if len(part) > 1 else (part[0][:, 0], False) for part in parts.values()]
+    return [(_bridged(mask, part), len(part) > 1) for part in parts.values()]
 
 
 def _bridged(crop: NDArray[np.uint8], rings: Sequence[NDArray[Any]]) -> Points:
@@ -91,6 +91,8 @@ def _bridged(crop: NDArray[np.uint8], rings: Sequence[NDArray[Any]]) -> Points:
     A hole's ring starts left of its topmost pixel. From there a bridge runs left through the object to the next
     border, which is the outside's or that of a hole that starts farther left or higher up.
     """
+    if len(rings) == 1:
+        return rings[0][:, 0]
     points = np.concatenate(rings)[:, 0]
     ends = list(accumulate(map(len, rings)))
     bridges: dict[tuple[int, int], list[tuple[int, int]]] = {}  # from a pixel to spans of `points`
