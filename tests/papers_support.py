@@ -4,15 +4,16 @@ import json
 import tempfile
 import zlib
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
+from pycocotools import mask as coco_mask
 from support import SHARED, demo_examples, scaled, write_examples, write_video
 
 from fewvos.backbones.runtime import Runtime
-from fewvos.export.writers import rle
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
 from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
@@ -84,6 +85,15 @@ def write_pair(picture_path, picture, mask_path=None, labels=None):
             Image.fromarray(pixels.astype(np.uint8)).save(path)
 
 
+def compressed_rle(mask):
+    return {"size": list(mask.shape), "counts": coco_mask.encode(np.asfortranarray(mask, np.uint8))["counts"].decode()}
+
+
+def listed_rle(mask):
+    runs = [len(list(run)) for _, run in groupby(mask.T.ravel().tolist())]
+    return {"size": list(mask.shape), "counts": [0] * int(mask[0, 0]) + runs}
+
+
 # The eight classes of DANet's second table, which lie in all four folds.
 YOUTUBE_CLASSES = {1: "person", 4: "parrot", 5: "skateboard", 11: "hand", 22: "giraffe", 25: "deer"}
 YOUTUBE_CLASSES |= {27: "surfboard", 40: "tennis_racket"}
@@ -97,10 +107,7 @@ def write_youtube_vis(root, videos_a_class=2):
         names = [f"v{number}/{5 * t:05}.jpg" for t in range(len(frames))]
         for name, (picture, _) in zip(names, frames, strict=True):
             write_pair(root / "train" / "JPEGImages" / name, picture)
-        masks = [
-            rle.encode(mask) if t % 2 else {"size": [90, 160], "counts": rle.runs_of(mask.T.ravel()).tolist()}
-            for t, (_, mask) in enumerate(frames)
-        ]
+        masks = [compressed_rle(mask) if t % 2 else listed_rle(mask) for t, (_, mask) in enumerate(frames)]
         videos.append({"id": number, "file_names": names, "length": len(names), "height": 90, "width": 160})
         annotations.append({"video_id": number, "category_id": category, "segmentations": [masks[0], None, *masks[2:]]})
     categories = [{"id": number, "name": name} for number, name in YOUTUBE_CLASSES.items()]
@@ -160,7 +167,7 @@ def write_coco(root, counts=(("cat", 4), ("fox", 3))):
             images.append({"id": len(images), "file_name": f"{len(images)}.jpg", "height": 180, "width": 240})
             write_pair(root / "images" / images[-1]["file_name"], picture)
             annotations.append(
-                {"image_id": images[-1]["id"], "category_id": category, "segmentation": rle.encode(mask)}
+                {"image_id": images[-1]["id"], "category_id": category, "segmentation": compressed_rle(mask)}
             )
     categories = [{"id": number, "name": name} for number, (name, _) in enumerate(counts, 1)]
     (root / "instances.json").write_text(

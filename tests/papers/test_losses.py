@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from fewvos import losses
+from fewvos.papers import losses
 
 LOGITS = torch.tensor([[[0.0, math.log(3), 50.0]]])  # probabilities 1/2, 3/4 and 1
 MASKS = torch.tensor([[[1, 0, 255]]], dtype=torch.uint8)

@@ -3,7 +3,7 @@ import pytest
 
 from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.report import summarise
-from fewvos.papers.evaluation.scoring import Scorer, Sums
+from fewvos.scoring.scorer import Scorer, Sums
 
 
 def scored(sums, name="a", group="1", run=1):
@@ -15,9 +15,13 @@ def figures(pairs, published):
 
 
 def test_each_metric_is_accumulated_its_own_way():
-    long = Sums(8, 8, 4, 900, 900, tti_windows=5, tti_consistency=5, vspw_windows=5, vspw_consistency=5)
-    short = Sums(2, 0, 0, 0, 100)
-    other = Sums(4, 2, 2, 1, 2, tti_windows=1, tti_consistency=0, vspw_windows=1, vspw_consistency=0.4)
+    long = Sums(
+        8, 8, 4, intersection=900, union=900, tti_windows=5, tti_consistency=5, vspw_windows=5, vspw_consistency=5
+    )
+    short = Sums(2, union=100)
+    other = Sums(
+        4, 2, 2, intersection=1, union=2, tti_windows=1, tti_consistency=0, vspw_windows=1, vspw_consistency=0.4
+    )
     pairs = [scored(long), scored(short), scored(other, "b")]
     assert figures(pairs, True) == pytest.approx({"J": 65, "F": 45, "mIoU": 70, "VC3_tti": 25, "VC3_vspw": 90})
     assert figures(pairs, False)["J"] == pytest.approx(50)
@@ -49,4 +53,5 @@ def test_frames_without_the_class():
     frames = [([0, 2], [0, 2]), ([1, 0], [0, 0])]
     assert (sums_of(frames).frames, sums_of(frames).j) == (2, 1)
     assert sums_of(frames, alone=False).frames == 1
-    assert sums_of(frames, present=False) == Sums(absent_frames=2, alarms=1)
+    assert figures([scored(sums_of(frames, present=False))], False) == {"false_alarms": 50}
+    assert "false_alarms" not in figures([scored(sums_of(frames))], False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
+from fewvos.formats.documents import grouped
 from fewvos.media.labels import renumbering
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice, Method
@@ -17,11 +18,10 @@ from fewvos.methods.streaming import stream
 from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.benchmark import Benchmark
 from fewvos.papers.evaluation.caching import CachedEncoder, FitCache, FrameCache
-from fewvos.papers.evaluation.report import grouped
 from fewvos.papers.evaluation.score_log import Scores
-from fewvos.papers.evaluation.scoring import Scorer
 from fewvos.records import DEFAULT_THRESHOLD, Frame, Labels
 from fewvos.results.presence import absent_labels, without
+from fewvos.scoring.scorer import Scorer
 
 FOLD = "{fold}"  # in the path of a method's weights
 NOMINAL_RATE = 24  # frames a second; data sets of pictures do not give theirs
@@ -86,7 +86,8 @@ class Evaluator:
             for label, name in enumerate(task.classes, 1)
         }
         for predicted, frame in zip(predictions, task.frames, strict=True):
-            truth = frames.labels(frame, task.classes)
+            # The masks of a video that lacks the class show the classes of other episodes.
+            truth = frames.labels(frame, task.classes) if task.present else np.zeros_like(predicted)
             for scorer in scorers.values():
                 scorer.add(predicted, truth)
         return {name: scorer.sums for name, scorer in scorers.items()}

@@ -7,10 +7,10 @@ from pathlib import Path
 from uuid import UUID, uuid4
 
 from fewvos.backbones.runtime import Runtime
+from fewvos.formats.documents import grouped
 from fewvos.methods.protocol import Choice
 from fewvos.papers.evaluation.benchmark import Protocol, open_benchmark
 from fewvos.papers.evaluation.evaluator import Evaluator, Trial
-from fewvos.papers.evaluation.report import grouped
 from fewvos.papers.evaluation.score_log import Scores
 from fewvos.runs.cluster import Cluster
 

@@ -1,24 +1,16 @@
 """From the tasks' sums to figures: per class, per fold or track, and overall, each with its spread over the runs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import Any
 
+from fewvos.formats.documents import grouped
 from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.score_log import Scores
-from fewvos.papers.evaluation.scoring import Sums
+from fewvos.scoring.scorer import Sums
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
 Figures = dict[str, float]  # in percent, by metric
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def summarise(scored: Sequence[tuple[Task, Scores]], published: bool, window: int) -> dict[str, Any]:
@@ -57,7 +49,7 @@ def _class_figures(tasks: Sequence[Sums], published: bool, window: int, videos: 
         # TTI scores a video that is too short for a window as 0.
         f"VC{window}_tti": _by_task([(s.tti_consistency, max(s.tti_windows, 1)) for s in present]) if videos else None,
         f"VC{window}_vspw": _pooled([(sums.vspw_consistency, sums.vspw_windows) for sums in tasks]),
-        "false_alarms": _by_task([(sums.alarms, sums.absent_frames) for sums in tasks]),
+        "false_alarms": _by_task([(sums.alarms, sums.absent_frames) for sums in tasks if not sums.frames]),
     }
     return {metric: 100 * value for metric, value in figures.items() if value is not None}
 

@@ -11,13 +11,14 @@ from typing import Any
 from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
+from fewvos.formats.documents import grouped
 from fewvos.methods.protocol import Choice
 from fewvos.papers.datasets.tasks import Task, save_tasks
 from fewvos.papers.evaluation.benchmark import Protocol, open_benchmark
 from fewvos.papers.evaluation.evaluator import FOLD, Evaluator, Trial
 from fewvos.papers.evaluation.published import GROUPS, published_figures
 from fewvos.papers.evaluation.remote import RemoteEvaluator
-from fewvos.papers.evaluation.report import grouped, summarise
+from fewvos.papers.evaluation.report import summarise
 from fewvos.papers.evaluation.score_log import ScoreLog, key_of
 from fewvos.runs.cluster import Cluster
 
@@ -113,6 +114,6 @@ def _seen_classes(evaluator: Evaluator, label: str, tasks: Sequence[Task]) -> li
     if seen and evaluator.benchmark.is_published:
         raise FewvosError(
             f"The weights of {label} were trained on {seen[0]!r}, which fold {tasks[0].group} tests. "
-            f"Put {FOLD} in their path, or choose their fold with --folds."
+            f"Give each fold's own with {FOLD} in the path of --weights, or choose their fold with --folds."
         )
     return [f"{label} was trained on classes that are tested here: {', '.join(seen)}."] if seen else []

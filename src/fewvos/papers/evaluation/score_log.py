@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fewvos.papers.evaluation.scoring import Sums
+from fewvos.scoring.scorer import Sums
 
 FORMAT_VERSION = 1
 Scores = dict[str, Sums]  # by class
