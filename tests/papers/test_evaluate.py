@@ -1,9 +1,11 @@
 """`fewvos evaluate` from end to end, on miniature data sets."""
 
 import json
+import pickle
 import re
 import runpy
 import shlex
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from fewvos.cli.app import run
 from fewvos.media.images import write_picture
 from fewvos.media.masks import write_labels
 from fewvos.methods.protocol import Choice
+from fewvos.papers.datasets.tasks import load_tasks
 from fewvos.papers.evaluation.benchmark import PAPERS_SIZES, Protocol, open_benchmark
 from fewvos.papers.evaluation.published import ROWS
 from fewvos.papers.evaluation.runner import evaluate
@@ -143,6 +146,40 @@ def test_own_data_and_saved_episodes(tmp_path, capsys, write, method):
     assert json.loads(capsys.readouterr().out)["methods"] == first["methods"]
 
 
+@pytest.mark.parametrize("folders", [("",) * 4, ("a/",) * 4, ("a/", "a/", "b/", "b/")])
+def test_the_layout_that_fit_takes(tmp_path, capsys, folders):
+    data = tmp_path / "data"
+    for number, folder in enumerate(folders):
+        picture, mask = mini.labelled_frames(0)[number]
+        mini.write_pair(data / f"images/{folder}{number}.jpg", picture, data / f"masks/{folder}{number}.png", mask)
+    command = ["evaluate", str(data), "--out", str(tmp_path / "out"), "--method", "repri:tokens=40,steps=5"]
+    assert run([*command, "--runs", "2", "--json"]) == 0
+    report, tasks = json.loads(capsys.readouterr().out), load_tasks(tmp_path / "out" / "episodes.json")
+    assert next(iter(report["methods"].values()))["groups"]["all"]["figures"]["J"]["mean"] > 40
+    shots = 2 if "b/" in folders else 3  # a folder is scored, or gives examples, as a whole
+    assert len(tasks) == 2 and "fewer than 5 examples" in report["notes"][-1]
+    assert all((len(set(t.support)), len(t.frames)) == (shots, 4 - shots) for t in tasks)
+    assert not any(task.query in dict(task.support) for task in tasks)
+    assert ("one video or folder" in report["notes"][0]) == (set(folders) == {"a/"})
+
+
+def test_an_export_that_looks_like_a_benchmark_is_read_as_examples(tmp_path):
+    tasks = []
+    for number, (picture, mask) in enumerate(mini.labelled_frames(0)[:2]):
+        voc = tmp_path / "voc"
+        mini.write_pair(voc / f"JPEGImages/{number}.jpg", picture, voc / f"SegmentationClass/{number}.png", mask)
+        mini.write_pair(tmp_path / "studio" / f"{number}.jpg", picture)
+        value = {"points": [[10, 10], [60, 10], [60, 60]], "polygonlabels": ["bear"]}
+        region = {"type": "polygonlabels", "original_width": 160, "original_height": 90, "value": value}
+        tasks.append({"data": {"image": f"{number}.jpg"}, "annotations": [{"result": [region]}]})
+    (tmp_path / "studio" / "tasks.json").write_text(json.dumps(tasks))
+    for path in (voc, tmp_path / "studio" / "tasks.json", Path(shutil.make_archive(str(voc), "zip", voc))):
+        benchmark = open_benchmark(path, Protocol(runs=1))
+        (task,) = benchmark.tasks
+        assert benchmark.kind == "pictures" and benchmark.examples(task).examples[0].labels.any()
+        assert pickle.loads(pickle.dumps(benchmark.clips[task.query])).labels(0, task.classes).any()
+
+
 def test_ray_gives_the_same_report(tmp_path):
     data, protocol = mini.write_davis(tmp_path / "data"), Protocol(runs=1)
     with connect("local") as cluster:
@@ -194,7 +231,8 @@ def test_an_episode_list_scores_as_the_benchmarks_scorer(tmp_path):
         ("youtube-vis", "too few for tasks of 5 shots"),
         ("youtube-vis --shots 1 --classes yeti", "no class 'yeti'"),
         ("youtube-vis --shots 1 --folds 0", "no fold '0'"),
-        ("youtube-vis --shots 1 --method danet", "fewvos train danet"),
+        ("youtube-vis --shots 1 --method fan", "fewvos train fan"),
+        ("youtube-vis --shots 1 --method danet", "trained on 'skateboard'"),
         ("youtube-vis --shots 1 --method danet --weights a-{fold}", "does not exist"),
         ("youtube-vis --method tti --method tti", "same name"),
         ("youtube-vis --method sam", "no method 'sam'"),

@@ -182,7 +182,7 @@ def test_what_is_missing_is_named(tmp_path, write, lost, message):
     ("change", "message"),
     [
         (lambda d: d["videos"][0].update(file_names=["../../a.jpg"] * 6), "outside"),
-        (lambda d: d["annotations"][0]["segmentations"].pop(), "malformed"),
+        (lambda d: d["annotations"][0]["segmentations"].append([[0, 0, 8, 0, 8, 8]]), "malformed"),
         (lambda d: d.pop("annotations"), "lacks 'annotations'"),
     ],
 )

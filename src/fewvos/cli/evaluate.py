@@ -23,7 +23,9 @@ def _task_option(text: str, **more: object) -> typer.models.OptionInfo:
 def evaluate(
     data: Annotated[
         Path,
-        typer.Argument(help="YouTube-VIS, PASCAL VOC, VSPW, a DAVIS-style folder, a COCO file or a list of episodes."),
+        typer.Argument(
+            help="Examples as `fit` takes them, YouTube-VIS, PASCAL VOC, VSPW, DAVIS or a list of episodes."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="For the episodes, scores and report. A stopped evaluation carries on.")],
     method: Annotated[

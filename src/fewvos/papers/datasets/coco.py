@@ -1,6 +1,6 @@
 """Data sets whose masks are written in one JSON file: COCO for photographs, and YouTube-VIS for videos."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,9 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import rle
-from fewvos.formats.documents import Location, clean_name, reading
+from fewvos.formats.coco import annotations_by_image, category_names, id_of
+from fewvos.formats.documents import Location, grouped, reading
+from fewvos.formats.ytvis import as_coco
 from fewvos.papers.datasets.clips import (
     Collection,
     LabelledClip,
@@ -64,52 +66,40 @@ class CocoClip(LabelledClip):
 
 
 def read_coco(path: Path, document: Any, min_pixels: int) -> Collection:
-    location = Location(path)
+    location, clips = Location(path), []
     with reading(path):
-        names, clips = _categories(document), {}
+        names, by_image = category_names(document), annotations_by_image(document)
         for image in document["images"]:
-            picture = location.picture(path, image["file_name"])
-            clips[_key(image["id"])] = clip = CocoClip(image["file_name"], [picture], _shape(image), path)
+            clip = CocoClip(image["file_name"], [location.picture(path, image["file_name"])], _shape(image), path)
             clip.min_pixels = min_pixels
-        for annotation in document["annotations"]:
-            if segmentation := annotation.get("segmentation"):
-                clip = clips[_key(annotation["image_id"])]
-                area = float(annotation.get("area") or 0) or rle.decode(segmentation, *clip.shape).sum()
-                clip.annotations[0].append(Annotation(names[_key(annotation["category_id"])], segmentation, area))
-    return Collection("coco", tuple(dict.fromkeys(names.values())), _distinct(clips.values(), path))
+            for annotation in by_image.get(id_of(image["id"]), ()):
+                if segmentation := annotation.get("segmentation"):
+                    area = float(annotation.get("area") or 0) or rle.decode(segmentation, *clip.shape).sum()
+                    clip.annotations[0].append(Annotation(names[id_of(annotation["category_id"])], segmentation, area))
+            clips.append(clip)
+    return Collection("coco", tuple(dict.fromkeys(names.values())), _distinct(clips, path))
 
 
 def read_youtube_vis(path: Path, document: Any) -> Collection:
     """Only the training set has public masks, so the papers use it alone. Fold n tests the ids n, n + 4, ..."""
     frames = first_existing("the videos' frames", path.parent / "JPEGImages", path.parent / "train" / "JPEGImages")
     with reading(path):
-        names, clips = _categories(document), {}
-        for video in sorted(document["videos"], key=lambda video: int(video["id"])):
-            files = [PurePosixPath(name.replace("\\", "/")) for name in video["file_names"]]
+        flat = as_coco(document)
+        names, clips = category_names(flat), {}
+        for video, images in grouped(flat["images"], lambda image: image["id"][0]).items():
+            files = [PurePosixPath(image["file_name"].replace("\\", "/")) for image in images]
             if any(file.is_absolute() or ".." in file.parts for file in files):
-                raise ValueError(f"video {video['id']} names a frame outside {frames}")
-            name = f"{video['id']} {files[0].parent}"
-            clips[_key(video["id"])] = CocoClip(name, [frames / file for file in files], _shape(video), path)
-        for track in document["annotations"]:
-            name = names[_key(track["category_id"])]
-            for annotations, found in zip(
-                clips[_key(track["video_id"])].annotations, track["segmentations"], strict=True
-            ):
-                if found:
-                    annotations.append(Annotation(name, _compact(found)))
+                raise ValueError(f"video {video} names a frame outside {frames}")
+            clips[video] = CocoClip(f"{video} {files[0].parent}", [frames / f for f in files], _shape(images[0]), path)
+        for annotation in flat["annotations"]:
+            if segmentation := annotation["segmentation"]:
+                (video, frame), name = annotation["image_id"], names[id_of(annotation["category_id"])]
+                clips[video].annotations[frame].append(Annotation(name, _compact(segmentation)))
         folds = tuple(tuple(names[key] for key in names if (int(key) - 1) % FOLDS == fold) for fold in range(FOLDS))
-    require_files((file for clip in clips.values() for file in clip.pictures), "YouTube-VIS's training frames")
+        ordered = _distinct([clips[video] for video in sorted(clips, key=int)], path)
+    require_files((file for clip in ordered for file in clip.pictures), "YouTube-VIS's training frames")
     notes = differs("videos", len(clips), YOUTUBE_VIS_VIDEOS)
-    return Collection("youtube-vis", tuple(names.values()), _distinct(clips.values(), path), folds, notes)
-
-
-def _categories(document: Any) -> dict[str, str]:
-    return {_key(category["id"]): clean_name(category["name"]) for category in document["categories"]}
-
-
-def _key(identifier: object) -> str:
-    """Tools write the same id as 1, 1.0 or "1"."""
-    return str(identifier).removesuffix(".0")
+    return Collection("youtube-vis", tuple(names.values()), ordered, folds, notes)
 
 
 def _shape(entry: Mapping[str, Any]) -> tuple[int, int]:
@@ -123,10 +113,7 @@ def _compact(segmentation: Any) -> Any:
     return segmentation
 
 
-def _distinct(clips: Iterable[CocoClip], path: Path) -> list[LabelledClip]:
-    found: dict[str, list[LabelledClip]] = defaultdict(list)
-    for clip in clips:
-        found[clip.name].append(clip)
-    if repeated := [name for name in found if len(found[name]) > 1]:
+def _distinct(clips: Sequence[CocoClip], path: Path) -> Sequence[CocoClip]:
+    if repeated := [name for name, count in Counter(clip.name for clip in clips).items() if count > 1]:
         raise FewvosError(f"{path} lists {repeated[0]} twice, so it could be its own example. List it once.")
-    return [same[0] for same in found.values()]
+    return clips

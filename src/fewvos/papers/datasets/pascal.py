@@ -23,9 +23,12 @@ PUBLISHED_IMAGES = {"train": 5953, "val": 1449}
 
 
 def find_pascal(path: Path) -> Path | None:
-    """The folder that holds JPEGImages, which the publishers' archive puts two levels down."""
+    """The folder that holds JPEGImages, which the publishers' archive puts two levels down.
+
+    Annotation tools export in this layout too. PASCAL itself is told by SBD's masks, or by its pictures' names.
+    """
     roots = (path, path / "VOC2012", path / "VOCdevkit" / "VOC2012")
-    return next((root for root in roots if (root / MASKS).is_dir() or (root / "SegmentationClass").is_dir()), None)
+    return next((root for root in roots if (root / MASKS).is_dir() or any(root.glob("SegmentationClass/2007_*"))), None)
 
 
 def read_pascal(path: Path, split: str, lists: Path | None = None) -> Collection:

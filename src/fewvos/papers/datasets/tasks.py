@@ -99,6 +99,16 @@ def minivspw_tasks(videos: Sequence[MaskFileClip], photographs: Collection, draw
             return
 
 
+def held_out_tasks(data: Collection, draw: Draw) -> Iterator[Task]:
+    """One support set serves all other pictures of its class. Of videos, at least half are kept to be scored."""
+    for name in draw.classes:
+        random, clips = draw.random(name), data.showing[name]
+        most = len(clips) // 2 if data.has_videos else len(clips) - 1
+        if most > 0:
+            support = draw_shots(random, random.sample(clips, most), name, draw.shots)
+            yield from (draw.task(name, clip, clip.shown[name], support) for clip in clips if clip not in dict(support))
+
+
 def video_tasks(data: Collection, draw: Draw) -> Iterator[Task]:
     """Each video is a query, with examples from the class's other videos. A lone video gives its first frame."""
     for name in draw.classes:

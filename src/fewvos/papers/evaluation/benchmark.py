@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from fewvos.errors import FewvosError
 from fewvos.formats import read_examples
@@ -103,8 +103,8 @@ class Benchmark:
 def open_benchmark(path: Path, protocol: Protocol) -> Benchmark:
     if (path / "episodes.json").is_file() and (path / "truth").is_dir():
         path /= "episodes.json"
-    if path.is_file() and head(path).lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"["):
-        listed, videos = read_episode_list(path, read_json(path))
+    if episodes := _episode_list(path):
+        listed, videos = read_episode_list(path, episodes)
         benchmark = Benchmark("episodes", path, listed, _by_name(videos))
     elif protocol.pascal or (path / "label_num_dic_final.json").exists() or any(path.glob("data/*/origin")):
         benchmark = _minivspw(path, protocol)
@@ -117,12 +117,20 @@ def open_benchmark(path: Path, protocol: Protocol) -> Benchmark:
     classes = set(_among(protocol.classes, dict.fromkeys(name for task in tasks for name in task.classes), "class"))
     tasks = [replace(task, frames=task.frames[:: protocol.every]) for task in tasks if classes & set(task.classes)]
     if not tasks:
-        raise FewvosError(f"{path} gives no task. It needs a class that is outlined in at least two frames.")
+        raise FewvosError(f"{path} gives no task. It needs a class that is labelled in two pictures or videos.")
     if size := protocol.size or PAPERS_SIZES.get(benchmark.kind):
         Canvas.parse(size)
     unchanged = (protocol.every, protocol.tasks, size) == (1, Protocol.tasks, PAPERS_SIZES.get(benchmark.kind))
     whole = not (benchmark.notes or protocol.classes or protocol.episodes)
     return replace(benchmark, tasks=tasks, size=size, as_published=benchmark.is_published and unchanged and whole)
+
+
+def _episode_list(path: Path) -> list[Any]:
+    """Empty unless the file is one. Label Studio's export is a JSON list too."""
+    if not (path.is_file() and head(path).lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"[")):
+        return []
+    listed = read_json(path)
+    return listed if any(isinstance(each, dict) and "examples" in each for each in listed) else []
 
 
 def _drawn(path: Path, data: Collection, protocol: Protocol) -> Benchmark:
@@ -132,6 +140,8 @@ def _drawn(path: Path, data: Collection, protocol: Protocol) -> Benchmark:
     for draw in draws:
         if data.kind == "youtube-vis":
             tasks += rules.youtube_vis_tasks(data, draw)
+        elif data.kind == "pictures":
+            tasks += rules.held_out_tasks(data, draw)
         elif data.kind == "davis":
             tasks += rules.video_tasks(data, draw)
         else:
