@@ -75,7 +75,7 @@ def test_it_can_overfit_one_real_episode(name):
     assert scores[0] < 0.7 and scores[-1] > 0.85, scores
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "prototype"])
 def test_any_shape_several_classes_and_a_restored_state(name):
     upright = replace(MAN, image=MAN.image[:, 50:110], labels=2 * MAN.labels[:, 50:110], speaks_for=frozenset({2}))
     negative = replace(MAN, labels=np.zeros_like(MAN.labels))
@@ -110,9 +110,9 @@ def test_clips_of_five_or_live():
     assert create_method(Choice("danet", weights=str(untrained("danet")), live=True), EXACT).chunking.lookahead == 0
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES[1:])
 def test_it_never_segments_without_weights(name):
-    with pytest.raises(FewvosError, match=f"fewvos train {name}" + ".*scutpaul" * (name == "danet")):
+    with pytest.raises(FewvosError, match=f"fewvos train {name}"):
         fewvos.Segmenter.fit(demo_examples(), method=name)
 
 

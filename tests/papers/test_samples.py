@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewvos.errors import FewvosError
+from fewvos.papers.datasets.composites import composite_clips
 from fewvos.papers.networks.canvas import Canvas
 from fewvos.papers.training.augmentation import augmented, prepared
 from fewvos.papers.training.data import open_training_data
 from fewvos.papers.training.recipes import choose_recipe
-from fewvos.papers.training.samples import EpisodeSamples, FrameSamples
+from fewvos.papers.training.samples import CompositeSamples, EpisodeSamples, FrameSamples
 
 
 def recipe(network, videos=True, clips=1200, **settings):
@@ -86,6 +87,37 @@ def test_a_sample_depends_only_on_its_number(youtube, kind, network, count):
     assert first["pictures"].shape == (count, 33, 49, 3) and first["labels"].any()
     assert all(torch.equal(first[name], again[name]) for name in first)
     assert not torch.equal(first["pictures"], other["pictures"])
+
+
+def test_only_the_support_says_what_a_composite_query_is_about(tmp_path):
+    data = open_training_data(
+        [mini.write_coco(tmp_path, (("cat", 3), ("fox", 3), ("owl", 3), ("novel", 2)))], leave_out=["novel"]
+    )
+    samples = CompositeSamples(
+        data, recipe("danet", size="57x57", composites=12, frames=2, shots=2, augmentation="none")
+    )
+    present = []
+    for number in range(80):
+        sample = samples[number]
+        support, query = sample["labels"].split(2)
+        assert all((labels == sample["label"]).any() for labels in support)
+        assert len(set(query.unique().tolist()) - {0}) >= 2 and not torch.equal(query[0], query[1])
+        present.append(bool((query == sample["label"]).any()))
+    assert 0.8 < np.mean(present) < 1
+    assert torch.equal(pickle.loads(pickle.dumps(samples))[79]["pictures"], sample["pictures"])
+
+
+def test_a_composites_labels_lie_on_its_objects(tmp_path):
+    for number in (1, 2, 3):  # each class is a disc of one primary colour
+        disc = np.hypot(*np.ogrid[-40:40, -50:70]) < 12 * number
+        picture = disc[..., None] * 255 * np.eye(3)[number - 1]
+        mini.write_pair(tmp_path / f"images/{number}.png", picture, tmp_path / f"masks/{number}.png", number * disc)
+    (tmp_path / "classes.txt").write_text("background\nred\ngreen\nblue")
+    data = open_training_data([tmp_path])
+    for clip in composite_clips(data.training, data.classes, count=10, frames=3, shape=(70, 112)):
+        picture = clip.picture(2)
+        seen = np.where(picture.max(2) > 127, picture.argmax(2) + 1, 0)
+        assert (seen == clip.labels(2, data.classes)).mean() > 0.97
 
 
 def test_novel_pixels_are_ignored_or_background(tmp_path):

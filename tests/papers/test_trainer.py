@@ -12,6 +12,7 @@ from torch.utils.data import default_collate
 import fewvos
 from fewvos.cli.app import run
 from fewvos.papers.networks.checkpoints import load_checkpoint
+from fewvos.papers.networks.patch_encoder import DINOV2
 from fewvos.papers.networks.resnet import STANDARD_STEM_WEIGHTS, imagenet_weights
 from fewvos.papers.training.data import open_training_data
 from fewvos.papers.training.objectives import create_objective
@@ -103,6 +104,17 @@ def test_meta_training_leaves_the_encoder_frozen(photographs, tmp_path, capsys, 
     assert "a run with another frames" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("network", "cached"), [("danet", True), ("prototype", False)])
+def test_a_head_on_dinov2_trains_on_composites_and_segments(photographs, tmp_path, network, cached):
+    settings = {"backbone": DINOV2, "size": "57x57", "test_size": "169x169", "composites": 3, "cache_features": cached}
+    assert run(command(network, photographs, tmp_path, frames=2, **settings)) == 0
+    checkpoint = load_checkpoint(tmp_path / "last.safetensors", network)
+    assert torch.equal(checkpoint.tensors["encoder.adapter.weight"].squeeze(), torch.eye(384))
+    assert checkpoint.tensors["support_value.weight"][1].any()  # it starts at 0
+    segmenter = fewvos.Segmenter.fit(demo_examples(), method=network, weights=checkpoint.path)
+    assert 0 < next(iter(segmenter.segment([demo_examples().examples[0].image]))).presence.popitem()[1] < 1
+
+
 @pytest.mark.parametrize("network", ["pfenet", "ppnet"])
 def test_cached_features_give_the_same_loss(photographs, network):
     data, losses = open_training_data([photographs]), []
@@ -132,6 +144,9 @@ def test_base_validation_and_the_contrastive_options(photographs):
         ("danet", "--fold 1", "--leave-out instead"),
         ("danet", "--leave-out cat,fox", "No class is left"),
         ("pmms", "--cache-features", "cannot be cached"),
+        ("pfenet", f"--set backbone={DINOV2}", "built on ResNet-50"),
+        ("pspnet", "--set composites=5", "Drop the setting composites"),
+        ("danet", "--set composites=5 --leave-out fox", "two base classes"),
         ("pspnet", "--set batch=1", "two pictures"),
         ("pmms", "--set rate=1e30 --set steps=3", "no longer a number"),
     ],

@@ -14,7 +14,7 @@ from fewvos.errors import FewvosError
 
 def train(
     network: Annotated[
-        Literal["pspnet", "danet", "fan", "pfenet", "pmms", "ppnet"],
+        Literal["pspnet", "danet", "fan", "prototype", "pfenet", "pmms", "ppnet"],
         typer.Argument(help="pspnet gives the weights for tti, repri and naive-temporal."),
     ],
     data: Annotated[list[Path], typer.Argument(help="YouTube-VIS, PASCAL VOC, DAVIS-style folders or COCO files.")],
@@ -29,7 +29,7 @@ def train(
     cache_features: Annotated[
         bool, typer.Option("--cache-features", help="Encode each picture once; only mirroring augments it then.")
     ] = False,
-    weights: Annotated[Path | None, typer.Option(help="A folder that holds the pretrained ResNet-50.")] = None,
+    weights: Annotated[Path | None, typer.Option(help="A folder that holds the pretrained encoder.")] = None,
     split: Annotated[str | None, typer.Option(help="Of a DAVIS-style folder, such as train.")] = None,
     lists: Annotated[Path | None, typer.Option(help="A folder with PASCAL's train.txt.")] = None,
     min_pixels: Annotated[int, typer.Option(min=1, help="From which a class counts in a COCO photograph.")] = 2048,

@@ -16,6 +16,7 @@ METHODS = {
     "naive-temporal": "papers.methods.tti:NaiveTemporal",
     "danet": "papers.methods.danet:DANet",
     "fan": "papers.methods.danet:FAN",
+    "prototype": "papers.methods.danet:Prototype",
     "pfenet": "papers.methods.pfenet:PFENet",
     "pmms": "papers.methods.pmms:PMMs",
     "ppnet": "papers.methods.ppnet:PPNet",

@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fewvos.backbones.runtime import Runtime
+from fewvos.backbones.weights import stored_file, weights_identity
 from fewvos.errors import FewvosError
 from fewvos.methods.protocol import Choice, Chunking, OnProgress, ignore_progress
 from fewvos.metrics import region_similarity
@@ -30,7 +31,8 @@ from fewvos.papers.methods.common import (
 )
 from fewvos.papers.networks.canvas import Canvas
 from fewvos.papers.networks.checkpoints import digest, load_checkpoint
-from fewvos.papers.networks.convolutional import bilinear, for_inference, network_input
+from fewvos.papers.networks.convolutional import bilinear, for_inference
+from fewvos.papers.networks.patch_encoder import DINOV2, PatchEncoder
 from fewvos.papers.networks.resnet import Maps, ResNet50
 from fewvos.records import VOID, Estimate, ExampleSet, Frame, Picture
 
@@ -51,7 +53,7 @@ class Episodes:
 class EpisodicNetwork(nn.Module, ABC):
     """Built as `TheNetwork(stem, base_classes)`. Its methods run whichever stages of the encoder `maps` lacks."""
 
-    encoder: ResNet50
+    encoder: ResNet50 | PatchEncoder
     reads: ClassVar[tuple[int, ...]]  # the stages whose maps it uses
     frozen_stages: ClassVar[int]  # those that training leaves alone
     frozen_norms: ClassVar[bool] = False  # whether it also leaves the other stages' batch norms alone
@@ -72,11 +74,11 @@ class EpisodicNetwork(nn.Module, ABC):
     def forward(self, episodes: Episodes) -> Tensor:
         """The query's logits at full size, [B × T, H, W]."""
         logits = self.segment(episodes.query, self.memorise(episodes.support, episodes.support_masks))
-        return full_size(logits, episodes.query_masks.shape)
+        return full_size(logits, episodes.query_masks.shape, self.encoder.align_corners)
 
-    def encode(self, pictures: Tensor, depth: int) -> Maps:
-        """Run the first stages, and keep only the maps that are still needed."""
-        maps = self.encoder({0: pictures}, depth)
+    def encode(self, pictures: Tensor, depth: int, runtime: Runtime) -> Maps:
+        """Run the first stages on uint8 pictures [N, H, W, 3], and keep only the maps that are still needed."""
+        maps = self.encoder(self.encoder.inputs(pictures, runtime), depth)
         return {stage: maps[stage] for stage in maps if stage in self.reads or stage == depth}
 
     def rate_factor(self, parameter: str) -> float:
@@ -84,9 +86,9 @@ class EpisodicNetwork(nn.Module, ABC):
         return 1.0
 
 
-def full_size(logits: Tensor, shape: Sequence[int]) -> Tensor:
+def full_size(logits: Tensor, shape: Sequence[int], align_corners: bool = True) -> Tensor:
     """[N, 1, h, w] to float32 [N, H, W], the last two sides of `shape`."""
-    return bilinear(logits.float(), shape[-2:])[:, 0]
+    return bilinear(logits.float(), shape[-2:], align_corners)[:, 0]
 
 
 def mean_region_similarity(logits: Tensor, masks: Tensor) -> float:
@@ -100,9 +102,11 @@ def log_odds(logits: Tensor) -> Tensor:
     return logits[:, 1:].float() - logits[:, :1].float()
 
 
-def mask_weights(masks: Tensor, size: Sequence[int]) -> Tensor:
-    """Boolean [B, K, H, W] to weights [B × K, 1, h, w]. An object that falls between the samples is taken by area."""
+def mask_weights(masks: Tensor, size: Sequence[int], sample: bool = True) -> Tensor:
+    """Boolean [B, K, H, W] to weights [B × K, 1, h, w]. By area, or by sampling unless that misses the object."""
     pixels = masks.flatten(0, 1)[:, None].float()
+    if not sample:
+        return F.interpolate(pixels, size, mode="area")
     sampled = bilinear(pixels, size)
     return torch.where(sampled.sum((1, 2, 3), keepdim=True) > 0, sampled, F.interpolate(pixels, size, mode="area"))
 
@@ -135,18 +139,23 @@ class EpisodicMethod:
     name: ClassVar[str]
     network_class: ClassVar[type[EpisodicNetwork]]
     defaults: ClassVar[Any] = EpisodicSettings()
-    other_source: ClassVar[str] = ""  # of weights
+    shipped: ClassVar[Path | None] = None  # the checkpoint that is used if none is named
     encodes_alone = True  # a frame's encoding depends on nothing but its picture
 
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
-        self.settings = chosen_settings(choice, self.defaults)
-        if not choice.weights:
+        folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None  # of pretrained networks
+        path = Path(choice.weights) if choice.weights and not folder else self.shipped
+        if path is None:
             raise FewvosError(
-                f"{self.name} needs trained weights: make them with `fewvos train {self.name}`{self.other_source}, "
-                "and pass --weights FILE."
+                f"{self.name} needs trained weights: pass --weights FILE from `fewvos train {self.name}`."
             )
-        checkpoint = load_checkpoint(Path(choice.weights), self.name)
+        if folder and not stored_file(DINOV2, folder=folder):
+            raise FewvosError(f"{folder} is a folder without dinov2-small. Name a checkpoint's file with --weights.")
+        checkpoint = load_checkpoint(path, self.name)
+        self.settings = chosen_settings(choice, self.defaults_for(checkpoint.stem))
         self.trained = checkpoint.build(self.network_class)
+        if isinstance(self.trained.encoder, PatchEncoder):
+            self.trained.encoder.folder = folder
         self.network, self.runtime = for_inference(self.trained, runtime), runtime
         self.canvas = Canvas.parse(checkpoint.size if self.settings.size == "auto" else self.settings.size)
         self.chunking = Chunking(1 if choice.live else self.network.clip)
@@ -154,8 +163,21 @@ class EpisodicMethod:
         self.description = asdict(self.settings) | {"weights": digest(checkpoint.tensors)} | asdict(self.canvas)
         encoder = self.trained.encoder
         stages = (self.shared_stages, self.network.reads, encoder.last_relu)
-        self.encoder_key = f"resnet50 {digest(encoder.state_dict())} {stages} {self.canvas}"
+        if isinstance(encoder, PatchEncoder):
+            self.description["backbone"] = f"{DINOV2} {weights_identity(DINOV2, folder)}"
+        backbone = self.description.get("backbone", "resnet50")
+        self.encoder_key = f"{backbone} {digest(encoder.state_dict())} {stages} {self.canvas}"
         self._classes: list[dict[str, Tensor]] = []
+
+    def defaults_for(self, stem: str) -> Any:
+        """The default settings for a checkpoint with that encoder."""
+        return self.defaults
+
+    def canvas_for(self, shapes: Sequence[tuple[int, ...]]) -> Canvas:
+        """The one canvas for pictures of those shapes. DINOv2 takes any shape, so it gets the median one."""
+        if not isinstance(self.network.encoder, PatchEncoder):
+            return self.canvas
+        return self.canvas.in_patches(*sorted(shapes, key=lambda shape: shape[0] / shape[1])[len(shapes) // 2][:2])
 
     @property
     def shared_stages(self) -> int:
@@ -163,12 +185,13 @@ class EpisodicMethod:
         return self.network.encoder.stages
 
     def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
-        encoded = [self._maps(example.image) for example in reporting(examples.examples, on_progress, end=0.5)]
+        canvas = self.canvas_for([example.image.shape for example in examples.examples])
+        encoded = [self._maps(each.image, canvas) for each in reporting(examples.examples, on_progress, end=0.5)]
         classes: list[dict[str, Tensor]] = [{} for _ in examples.classes]
         for label, name in enumerate(reporting(examples.classes, on_progress, start=0.5), 1):
             if not is_labelled(examples, label):
                 continue
-            masks = np.stack([self.canvas.labels(class_mask(example, label)) for example in examples.examples])
+            masks = np.stack([canvas.labels(class_mask(example, label)) for example in examples.examples])
             if not (masks == 1).any():
                 raise too_small(name)
             telling = (masks != VOID if self.network.learns_background else masks == 1).any((1, 2))
@@ -190,17 +213,18 @@ class EpisodicMethod:
         self._classes = by_class({name: tensor.to(self.runtime.device) for name, tensor in state.items()})
 
     def encode(self, frame: Frame) -> EncodedFrame:
-        return EncodedFrame(self._maps(frame.image), frame.image.shape)
+        return EncodedFrame(self._maps(frame.image, self.canvas_for([frame.image.shape])), frame.image.shape)
 
     def predict(self, window: Sequence[EncodedFrame], wanted: slice) -> Iterator[Estimate]:
         maps, shape = joined([frame.maps for frame in window]), window[0].shape
-        rows, columns = self.canvas.box(*shape[:2])
-        logits = torch.full((len(window), len(self._classes), *self.canvas.shape), NEVER, device=self.runtime.device)
+        canvas, aligned = self.canvas_for([shape]), self.network.encoder.align_corners
+        rows, columns = canvas.box(*shape[:2])
+        logits = torch.full((len(window), len(self._classes), *canvas.shape), NEVER, device=self.runtime.device)
         for number, fitted in enumerate(self._classes):
             if fitted:
-                logits[:, number] = full_size(self.segment_class(maps, number), self.canvas.shape)
+                logits[:, number] = full_size(self.segment_class(maps, number), canvas.shape, aligned)
         for frame in logits[wanted]:
             yield estimate_from(frame[:, rows, columns], shape)
 
-    def _maps(self, picture: Picture) -> Maps:
-        return self.network.encode(network_input([self.canvas.picture(picture)], self.runtime), self.shared_stages)
+    def _maps(self, picture: Picture, canvas: Canvas) -> Maps:
+        return self.network.encode(torch.from_numpy(canvas.picture(picture))[None], self.shared_stages, self.runtime)

@@ -1,12 +1,14 @@
 """The fixed input sizes of the papers' networks, and how a picture is laid on one."""
 
+import math
 import re
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from fewvos.backbones.resizing import resized
+from fewvos.backbones.dinov2 import PATCH
+from fewvos.backbones.resizing import grid_for, resized
 from fewvos.errors import FewvosError
 from fewvos.records import VOID, Labels, Picture
 
@@ -39,6 +41,11 @@ class Canvas:
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
 
+    def in_patches(self, height: int, width: int) -> "PatchCanvas":
+        """A canvas of about this one's area, in whole patches of DINOv2, with the shape of a picture of that size."""
+        rows, columns = grid_for(height, width, round(self.height * self.width / PATCH**2))
+        return PatchCanvas(rows * PATCH, columns * PATCH)
+
     def box(self, height: int, width: int) -> tuple[slice, slice]:
         """The rows and columns that a picture of that size covers."""
         if height * self.width > width * self.height:
@@ -62,3 +69,12 @@ class Canvas:
         part = laid[self.box(*labels.shape)]
         part[:] = cv2.resize(labels, part.shape[::-1], interpolation=cv2.INTER_NEAREST)
         return laid
+
+
+class PatchCanvas(Canvas):
+    """A picture of nearly its shape is stretched to fill it, since a thin bar would spoil a row of patches."""
+
+    def box(self, height: int, width: int) -> tuple[slice, slice]:
+        if abs(math.log(height * self.width / (width * self.height))) < 0.15:
+            return slice(0, self.height), slice(0, self.width)
+        return super().box(height, width)

@@ -17,6 +17,7 @@ from fewvos.errors import FewvosError
 from fewvos.files import replacing
 from fewvos.papers.networks.canvas import LETTERBOX, PASCAL_SQUARE
 from fewvos.papers.networks.convolutional import Network
+from fewvos.papers.networks.patch_encoder import PATCH_STEM
 from fewvos.papers.networks.resnet import stem_of
 
 FORMAT_VERSION = 1
@@ -54,10 +55,15 @@ class Checkpoint:
     training: Mapping[str, Any] = field(default_factory=dict)  # the recipe, the step and the validation score
     path: Path | None = None
 
+    @property
+    def stem(self) -> str:
+        """Which encoder it has."""
+        return PATCH_STEM if "encoder.adapter.weight" in self.tensors else stem_of(self.tensors)
+
     def build(self, network_class: Callable[[str, Sequence[str]], Network]) -> Network:
         """The network in float32 on the CPU, sharing this checkpoint's tensors."""
         with torch.device("meta"):
-            network = network_class(stem_of(self.tensors), self.classes)
+            network = network_class(self.stem, self.classes)
         tensors = {}
         for name, expected in network.state_dict().items():
             tensor = torch.tensor(0) if name.endswith("num_batches_tracked") else self.tensors.get(name)
@@ -80,7 +86,7 @@ def digest(tensors: Mapping[str, Tensor]) -> str:
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     about = {name: getattr(checkpoint, name) for name in ("network", "size", "classes", "training")}
-    about |= {"version": FORMAT_VERSION, "stem": stem_of(checkpoint.tensors)}
+    about |= {"version": FORMAT_VERSION, "stem": checkpoint.stem}
     tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in checkpoint.tensors.items()}
     with replacing(path) as draft:
         save_file(tensors, draft, {METADATA_KEY: json.dumps(about)})

@@ -30,11 +30,11 @@ def conv_norm_relu(inputs: int, outputs: int, size: int = 3, *, stride: int = 1,
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def bilinear(maps: Tensor, size: Sequence[int]) -> Tensor:
-    """Resize [N, C, h, w] with the corners aligned, as both papers do."""
+def bilinear(maps: Tensor, size: Sequence[int], align_corners: bool = True) -> Tensor:
+    """Resize [N, C, h, w]. Both papers align the corners; a patch's feature lies half a patch inside."""
     if tuple(maps.shape[-2:]) == tuple(size):
         return maps
-    return F.interpolate(maps, tuple(size), mode="bilinear", align_corners=True)
+    return F.interpolate(maps, tuple(size), mode="bilinear", align_corners=align_corners)
 
 
 def network_input(pictures: Tensor | Sequence[Picture], runtime: Runtime) -> Tensor:

@@ -6,8 +6,9 @@ from typing import TypeAlias
 
 from torch import Tensor, nn
 
+from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.weights import pretrained_weights
-from fewvos.papers.networks.convolutional import conv, conv_norm_relu
+from fewvos.papers.networks.convolutional import conv, conv_norm_relu, network_input
 
 # Feature maps [N, C, h, w] by stage. Stage 0 is the standardised picture, and stage 1 includes the stem.
 Maps: TypeAlias = dict[int, Tensor]
@@ -36,6 +37,8 @@ class Bottleneck(nn.Module):
 
 
 class ResNet50(nn.Module):
+    align_corners = True
+
     def __init__(self, stem: str, stages: int = 4, *, last_relu: bool = True) -> None:
         super().__init__()
         self.stem, self.stages, self.last_relu = stem, stages, last_relu
@@ -51,6 +54,10 @@ class ResNet50(nn.Module):
             inputs = 4 * width
         if not last_relu:
             blocks[-1].activation = nn.Identity()
+
+    def inputs(self, pictures: Tensor, runtime: Runtime) -> Maps:
+        """uint8 [N, H, W, 3] to the maps that `forward` starts from."""
+        return {0: network_input(pictures, runtime)}
 
     def stage(self, number: int) -> nn.Module:
         layer = self.get_submodule(f"layer{number}")

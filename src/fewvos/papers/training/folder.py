@@ -26,7 +26,7 @@ class RunFolder:
         plan, file = json.loads(json.dumps({"version": FORMAT_VERSION, **plan})), self.path / "training.json"
         if file.exists() and (self._states.exists() or self.last.exists() or self.best.exists()):
             with reading(file):
-                found = read_json(file)
+                found = {"composites": 0} | read_json(file)  # the first release did not write it
                 changed = [name for name in plan if found.get(name) != plan[name]]
             if changed:
                 raise FewvosError(f"{self.path} holds a run with another {changed[0]}. Choose another --out.")

@@ -13,6 +13,7 @@ from fewvos.methods import method_class
 from fewvos.papers.losses import dense_contrastive_loss, smoothed_cross_entropy
 from fewvos.papers.methods.episodic import Episodes, EpisodicNetwork, joined, mean_region_similarity
 from fewvos.papers.networks.convolutional import bilinear, conv, conv_norm_relu, network_input
+from fewvos.papers.networks.patch_encoder import DINOV2, PATCH_STEM
 from fewvos.papers.networks.pspnet import WIDTH, PSPNet
 from fewvos.papers.networks.resnet import Maps, imagenet_weights, stem_of
 from fewvos.papers.training.recipes import Recipe
@@ -123,11 +124,12 @@ class EpisodicObjective(Objective):
         )
 
     def _maps(self, pictures: Tensor, keys: Tensor) -> Maps:
+        runtime = Runtime(pictures.device, torch.float32)
         if not self.recipe.cache_features:
-            return {0: _input(pictures)}
+            return self.network.encoder.inputs(pictures, runtime)
         found = []
         for picture, key in zip(pictures.split(1), keys.tolist(), strict=True):
-            maps = self._cache.get(key) or self.network.encode(_input(picture), self.network.frozen_stages)
+            maps = self._cache.get(key) or self.network.encode(picture, self.network.frozen_stages, runtime)
             if key not in self._cache and self._room > 0:
                 self._cache[key] = maps
                 self._room -= sum(tensor.nbytes for tensor in maps.values())
@@ -138,14 +140,18 @@ class EpisodicObjective(Objective):
 def create_objective(
     name: str, recipe: Recipe, classes: tuple[str, ...], folder: str | None = None
 ) -> BaseObjective | EpisodicObjective:
-    """A network with an ImageNet encoder and a seeded head. `folder` holds the pretrained networks."""
+    """A network with a pretrained encoder and a seeded head. `folder` holds the pretrained networks."""
     network_class = PSPNet if name == "pspnet" else method_class(name).network_class
     if recipe.cache_features and not getattr(network_class, "frozen_stages", 0):
         raise FewvosError(f"{name} trains its whole encoder, so its features cannot be cached. Drop --cache-features.")
-    tensors = imagenet_weights(recipe.backbone, folder)
     torch.manual_seed(recipe.seed)
-    network = network_class(stem_of(tensors), classes)
-    network.encoder.take(tensors)
+    if recipe.backbone == DINOV2:
+        network = network_class(PATCH_STEM, classes)
+        network.encoder.folder = folder
+    else:
+        tensors = imagenet_weights(recipe.backbone, folder)
+        network = network_class(stem_of(tensors), classes)
+        network.encoder.take(tensors)
     return BaseObjective(network, recipe) if isinstance(network, PSPNet) else EpisodicObjective(network, recipe)
 
 

@@ -8,6 +8,7 @@ from fewvos.errors import FewvosError
 from fewvos.methods.protocol import Choice
 from fewvos.papers.methods.common import RECIPES, chosen_settings, require_among, require_at_least
 from fewvos.papers.networks.canvas import LETTERBOX, PASCAL_SQUARE, Canvas
+from fewvos.papers.networks.patch_encoder import DINOV2
 from fewvos.papers.networks.resnet import DEEP_STEM_WEIGHTS, STANDARD_STEM_WEIGHTS
 
 FINAL_COSINE_RATE = 1e-6
@@ -17,7 +18,7 @@ CACHEABLE = {"augmentation": "mirror", "encoder_statistics": "fixed"}  # a pictu
 @dataclass(frozen=True)
 class Recipe:
     recipe: str = "authors"
-    backbone: str = DEEP_STEM_WEIGHTS  # the ImageNet ResNet-50 to start from, which also decides the stem
+    backbone: str = DEEP_STEM_WEIGHTS  # the pretrained encoder to start from, which also decides the stem
     size: str = LETTERBOX
     test_size: str = "same"  # the canvas that the checkpoint is used at
     augmentation: str = "danet"
@@ -25,6 +26,7 @@ class Recipe:
     # Batch norm's running statistics. The authors' programs let them drift even in a "frozen" encoder.
     encoder_statistics: str = "drift"
     cache_features: bool = False  # encode each picture once, with the frozen stages
+    composites: int = 0  # ours: draw episodes from so many synthetic clips, in each of which other classes are pasted
     seed: int = 2020
 
     steps: int = 0  # 0: as many as `passes` take
@@ -50,7 +52,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         require_among("recipe", self.recipe, RECIPES)
-        require_among("backbone", self.backbone, (DEEP_STEM_WEIGHTS, STANDARD_STEM_WEIGHTS))
+        require_among("backbone", self.backbone, (DEEP_STEM_WEIGHTS, STANDARD_STEM_WEIGHTS, DINOV2))
         require_among("augmentation", self.augmentation, ("danet", "crop", "flips", "mirror", "none"))
         require_among("novel_pixels", self.novel_pixels, ("background", "ignored"))
         require_among("encoder_statistics", self.encoder_statistics, ("drift", "fixed"))
@@ -58,13 +60,19 @@ class Recipe:
         require_among("schedule", self.schedule, ("constant", "cosine", "polynomial", "drops"))
         require_among("contrastive_features", self.contrastive_features, ("bottleneck", "stage3"))
         require_at_least(self, steps=0, passes=int(not self.steps), batch=1, frames=1, shots=1, frame_gap=1, seed=0)
-        require_at_least(self, rate=0, weight_decay=0, warmup=0, label_smoothing=0, contrastive_weight=0)
+        require_at_least(self, rate=0, composites=0, weight_decay=0, warmup=0, label_smoothing=0, contrastive_weight=0)
         require_at_least(self, contrastive_temperature=1e-3, contrastive_projection=0, contrastive_pooling=0)
         Canvas.parse(self.size), Canvas.parse(self.checkpoint_size)
         if self.label_smoothing > 0.5:
             raise FewvosError(f"The setting label_smoothing cannot be {self.label_smoothing}; make it 0.5 or less.")
         if self.cache_features and (self.augmentation not in ("mirror", "none") or self.encoder_statistics != "fixed"):
             raise FewvosError("Cached features need augmentation=mirror or none, and encoder_statistics=fixed.")
+
+    @property
+    def canvas(self) -> Canvas:
+        """The one that training pictures are laid on."""
+        canvas = Canvas.parse(self.size)
+        return canvas.in_patches(*canvas.shape) if self.backbone == DINOV2 else canvas
 
     @property
     def checkpoint_size(self) -> str:
@@ -89,6 +97,7 @@ ON_PHOTOGRAPHS = {
     "pspnet": replace(_PSPNET, size=PASCAL_SQUARE, augmentation="flips", novel_pixels="ignored", batch=12, frames=1),
     "danet": _DANET,
     "fan": _DANET,
+    "prototype": _DANET,
     "pfenet": Recipe(passes=200, size="473x473", augmentation="crop", frames=1, schedule="polynomial"),
     "pmms": replace(
         _STANDARD,
@@ -117,6 +126,26 @@ ON_VIDEOS = {
     name: replace(recipe, size=LETTERBOX, test_size="same", augmentation="danet")
     for name, recipe in ON_PHOTOGRAPHS.items()
 } | {"pspnet": replace(_PSPNET, batch=6, contrastive_weight=0.5)}  # ten epochs of ten passes
+# Ours, for DANet and its baselines on a frozen DINOv2: minutes on a CPU.
+ON_PATCHES = Recipe(
+    recipe="paper",
+    backbone=DINOV2,
+    size="225x225",
+    test_size="449x449",
+    augmentation="none",
+    novel_pixels="ignored",
+    encoder_statistics="fixed",
+    cache_features=True,
+    composites=1000,
+    steps=600,
+    frames=2,
+    shots=3,
+    optimiser="adam",
+    rate=3e-3,
+    weight_decay=0.0,
+    schedule="cosine",
+    warmup=20,
+)
 
 
 def choose_recipe(
@@ -125,7 +154,11 @@ def choose_recipe(
     """The published recipe for that kind of data, with `settings` in it and its length in steps."""
     require_among("network", network, list(ON_VIDEOS))
     recipe = (ON_VIDEOS if videos else ON_PHOTOGRAPHS)[network]
-    if settings.get("recipe") == "paper":
+    if settings.get("backbone") == DINOV2:
+        if network not in ("danet", "fan", "prototype"):
+            raise FewvosError(f"{network} is built on ResNet-50. Only danet, fan and prototype can take {DINOV2}.")
+        recipe = ON_PATCHES
+    elif settings.get("recipe") == "paper":
         if network == "pspnet" and videos:
             recipe = replace(recipe, passes=1000)  # a hundred epochs
         elif network != "pspnet" and network not in ("pmms", "ppnet"):  # the papers say that the encoder is fixed
@@ -134,4 +167,6 @@ def choose_recipe(
         recipe = replace(recipe, steps=0, passes=1)
     settings = {**CACHEABLE, **settings} if settings.get("cache_features") else settings
     recipe = chosen_settings(Choice(network, settings=settings), recipe)
+    if recipe.composites and network == "pspnet":
+        raise FewvosError("Composites make episodes, on which pspnet is not trained. Drop the setting composites.")
     return replace(recipe, steps=recipe.steps or math.ceil(recipe.passes * clips / recipe.batch))

@@ -12,8 +12,8 @@ from torch.utils.data import Dataset
 
 from fewvos.errors import FewvosError
 from fewvos.papers.datasets.clips import LabelledClip
+from fewvos.papers.datasets.composites import composite_clips
 from fewvos.papers.datasets.tasks import Shots, draw_shots
-from fewvos.papers.networks.canvas import Canvas
 from fewvos.papers.training.augmentation import Pair, augmented, prepared
 from fewvos.papers.training.data import TrainingData
 from fewvos.papers.training.recipes import Recipe
@@ -23,13 +23,15 @@ from fewvos.records import VOID
 # shared, and, in an episode, the label that it is about
 Sample = dict[str, Tensor]
 KEPT_PIXELS = 50_000_000  # of prepared pictures in each worker: 200 MB, and all of a small data set
+ABSENT_SHARE = 0.15  # of composite episodes, whose class is drawn without regard to the query
+SAME_OBJECT_SHARE = 0.5  # of the others, whose support shows the query's own object, as users' examples often do
 
 
 class Samples(Dataset[Sample]):
     def __init__(self, data: TrainingData, recipe: Recipe, *, validating: bool = False) -> None:
         self.data, self.recipe, self.validating = data, recipe, validating
         self.source = data.validation if validating else data.training
-        self.canvas = Canvas.parse(recipe.size)
+        self.canvas = recipe.canvas
         self.style = "none" if validating else recipe.augmentation
         self._numbers = {clip: number for number, clip in enumerate([*data.training.clips, *data.validation.clips])}
         self._remember()
@@ -53,8 +55,13 @@ class Samples(Dataset[Sample]):
         keys = torch.tensor([self._numbers[clip] << 32 | frame << 1 | mirror for clip, frame in shots])
         return {"pictures": pictures, "labels": labels, "keys": keys}
 
+    def episode(self, name: str, support: Shots, query: Shots, random: Random) -> Sample:
+        sample = _joined(self.group(support, random), self.group(query, random))
+        return sample | {"label": torch.tensor(self.data.classes.index(name) + 1)}
+
     def _remember(self) -> None:
-        kept = 0 if self.style == "crop" else KEPT_PIXELS // (self.canvas.height * self.canvas.width)
+        pixels = KEPT_PIXELS * (4 if self.recipe.cache_features else 1)  # reading is then most of a step
+        kept = 0 if self.style == "crop" else pixels // (self.canvas.height * self.canvas.width)
         self._pair = lru_cache(kept)(self._read)
 
     def _read(self, clip: LabelledClip, frame: int) -> Pair:
@@ -98,9 +105,7 @@ class EpisodeSamples(Samples):
     def __getitem__(self, number: int) -> Sample:
         random = self.random(number)
         name = random.choice(self.classes)
-        support, query = self.draw(name, random)
-        sample = _joined(self.group(support, random), self.group(query, random))
-        return sample | {"label": torch.tensor(self.data.classes.index(name) + 1)}
+        return self.episode(name, *self.draw(name, random), random)
 
     def draw(self, name: str, random: Random) -> tuple[Shots, Shots]:
         """The query's video is never in the support, unless it is the class's only one."""
@@ -124,6 +129,30 @@ class EpisodeSamples(Samples):
 
     def _has_support(self, name: str) -> bool:
         return sum(len(clip.shown[name]) for clip in self.data.training.showing[name]) > (not self.validating)
+
+
+class CompositeSamples(Samples):
+    """Episodes on synthetic clips, each of which holds several classes, so that only the support says which to mark."""
+
+    def __init__(self, data: TrainingData, recipe: Recipe) -> None:
+        super().__init__(data, recipe)
+        self.clips = composite_clips(
+            data.training, data.classes, count=recipe.composites, frames=recipe.frames, shape=self.canvas.shape
+        )
+        self._numbers = {clip: -1 - number for number, clip in enumerate(self.clips)}  # apart from the real clips'
+        self._showing = {name: [clip for clip in self.clips if name in clip.shown] for name in data.classes}
+        if sum(map(bool, self._showing.values())) < 2:
+            raise FewvosError("Composites need two base classes. Add data, or set composites=0.")
+
+    def __getitem__(self, number: int) -> Sample:
+        random = self.random(number)
+        query = random.choice(self.clips)
+        name = random.choice(list((random.choice(self.clips) if random.random() < ABSENT_SHARE else query).shown))
+        others = [clip for clip in self._showing[name] if clip is not query] or [query]
+        same, origins = random.random() < SAME_OBJECT_SHARE, query.origins(name)
+        fitting = [clip for clip in others if origins.isdisjoint(clip.origins(name)) != same]
+        support = [(clip, 0) for clip in random.choices(fitting or others, k=self.recipe.shots)]
+        return self.episode(name, support, [(query, frame) for frame in range(len(query))], random)
 
 
 @lru_cache(2)

@@ -21,6 +21,7 @@ from fewvos.papers.training.data import TrainingData
 from fewvos.papers.training.folder import RunFolder
 from fewvos.papers.training.objectives import Objective, create_objective
 from fewvos.papers.training.recipes import Recipe
+from fewvos.papers.training.samples import CompositeSamples
 
 MIXED_PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
 LOG_EVERY = 20  # steps; reading a loss makes the GPU wait
@@ -34,7 +35,7 @@ class Machine:
     runtime: Runtime
     workers: int = 0  # processes that read pictures
     save_every: int = 1000  # steps between validations and checkpoints
-    pretrained: str | None = None  # a folder that holds the ImageNet weights
+    pretrained: str | None = None  # a folder that holds the pretrained encoder
 
 
 def training_runtime(device: str | None = None, precision: str | None = None) -> Runtime:
@@ -64,7 +65,7 @@ class Trainer:
         if name == "pspnet" and self.batch * recipe.frames < 2:
             raise FewvosError("PSPNet's batch norms need two pictures in each process; raise the setting batch.")
         self.objective = create_objective(name, recipe, data.classes, machine.pretrained)
-        self.samples = self.objective.samples(data, recipe)
+        self.samples = (CompositeSamples if recipe.composites else self.objective.samples)(data, recipe)
         self.held_out = self.objective.samples(data, recipe, validating=True)
         self.folder = RunFolder(out, accelerator)
         clips = hashlib.sha256(repr([(clip.name, dict(clip.shown)) for clip in data.training.clips]).encode())

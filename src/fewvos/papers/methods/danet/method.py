@@ -1,19 +1,24 @@
-"""DANet and FAN as methods. With online learning, each class has its own copy of the encoder's tuned stages."""
+"""DANet and its baselines as methods. With online learning, each class has its own tuned stages of the encoder."""
 
 import copy
 from collections.abc import Mapping
+from pathlib import Path
 
 from torch import Tensor
 
-from fewvos.papers.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
-from fewvos.papers.methods.danet.online import DANetSettings, tuned_weights
+from fewvos.papers.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork, PrototypeNetwork
+from fewvos.papers.methods.danet.online import ON_PATCHES, DANetSettings, tuned_weights
 from fewvos.papers.methods.episodic import EpisodicMethod
 from fewvos.papers.networks.convolutional import for_inference
+from fewvos.papers.networks.patch_encoder import PATCH_STEM, PatchEncoder
 from fewvos.papers.networks.resnet import Maps, ResNet50
 
 
 class FAN(EpisodicMethod):
     name, network_class, defaults = "fan", FullAttentionNetwork, DANetSettings()
+
+    def defaults_for(self, stem: str) -> DANetSettings:
+        return ON_PATCHES if stem == PATCH_STEM else self.defaults
 
     @property
     def shared_stages(self) -> int:
@@ -32,7 +37,7 @@ class FAN(EpisodicMethod):
     def segment_class(self, maps: Maps, number: int) -> Tensor:
         return super().segment_class(self._encoders[number](maps), number)
 
-    def _encoder_with(self, tensors: Mapping[str, Tensor]) -> ResNet50:
+    def _encoder_with(self, tensors: Mapping[str, Tensor]) -> ResNet50 | PatchEncoder:
         tuned = {name.removeprefix("encoder."): tensors[name] for name in tensors if name.startswith("encoder.")}
         if not tuned:
             return self.network.encoder
@@ -43,4 +48,8 @@ class FAN(EpisodicMethod):
 
 class DANet(FAN):
     name, network_class = "danet", DomainAgentNetwork
-    other_source = ", or follow the link to the authors' at https://github.com/scutpaul/DANet"
+    shipped = Path(__file__).with_name("dinov2_head.safetensors")  # made by scripts/make_danet_head.py
+
+
+class Prototype(FAN):
+    name, network_class = "prototype", PrototypeNetwork

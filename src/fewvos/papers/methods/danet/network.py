@@ -7,21 +7,26 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fewvos.papers.losses import cross_entropy, iou_loss, offset_cross_entropy
+from fewvos.papers.methods.danet.decoders import PATCH_DROPOUT, PATCH_WIDTH, Decoder, PatchDecoder
 from fewvos.papers.methods.episodic import Episodes, EpisodicNetwork, Memory, mask_weights, pooled
-from fewvos.papers.networks.convolutional import bilinear, conv
+from fewvos.papers.networks.convolutional import conv
+from fewvos.papers.networks.patch_encoder import PATCH_STEM, TOKEN_WIDTH, PatchEncoder, without_background
 from fewvos.papers.networks.resnet import Maps, ResNet50
 
-KEY_WIDTH, VALUE_WIDTH, DECODER_WIDTH = 128, 512, 256
+KEY_WIDTH, VALUE_WIDTH = 128, 512
+# On DINOv2, attention starts as a softmax of cosines, in which the background's places all have this cosine.
+TEMPERATURE, BACKGROUND_COSINE = 16, 0.15
+PROJECTION_RATE = 0.05  # of the recipe's: at the full rate the projections would learn the base classes by heart
 
 
 def attention(query: Tensor, key: Tensor, value: Tensor, copies: Tensor | None = None) -> Tensor:
-    """Equation 1, without ever holding its matrix: [B, M, D], [B, N, D] and [B, N, V] to [B, M, V].
+    """Equation 1: [B, M, D], [B, N, D] and [B, N, V] to [B, M, V].
 
     `copies` [B, N] says how many equal places each key and value stand for.
     """
     bias = None if copies is None else copies.log().to(query.dtype)[:, None, None]
     scale = query.shape[-1] ** -0.5
-    if query.device.type != "cuda":  # only CUDA's fused kernel takes values that are wider than the keys
+    if query.device.type != "cuda" and value.shape[-1] > key.shape[-1]:  # only CUDA's fused kernel takes wider values
         query, key = (F.pad(x, (0, value.shape[-1] - x.shape[-1])) for x in (query, key))
     query, key, value = (x[:, None].contiguous() for x in (query, key, value))
     return F.scaled_dot_product_attention(query, key, value, bias, scale=scale)[:, 0]
@@ -32,53 +37,60 @@ def agent_attention(query: Tensor, agent_query: Tensor, agent_key: Tensor, suppo
     return attention(query, agent_key, attention(agent_query, support["key"], support["value"], support.get("copies")))
 
 
-class Residual(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.conv1, self.conv2 = conv(DECODER_WIDTH, DECODER_WIDTH), conv(DECODER_WIDTH, DECODER_WIDTH)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.conv2(self.conv1(x.relu()).relu_()).add_(x)
-
-
-class Join(nn.Module):
-    """Adds one of the encoder's finer maps to the decoder's."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.skip, self.merge = nn.Sequential(conv(channels, DECODER_WIDTH), Residual()), Residual()
-
-    def forward(self, skip: Tensor, x: Tensor) -> Tensor:
-        return self.merge(self.skip(skip).add_(bilinear(x, skip.shape[-2:])))
-
-
-class Decoder(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.start = nn.Sequential(conv(2 * VALUE_WIDTH, DECODER_WIDTH), Residual())
-        self.join3, self.join2 = Join(512), Join(256)  # at strides 2³ and 2²
-        self.output = conv(DECODER_WIDTH, 1)
-
-    def forward(self, x: Tensor, stage2: Tensor, stage1: Tensor) -> Tensor:
-        return self.output(self.join2(stage1, self.join3(stage2, self.start(x))).relu_())
+def _cosine_projection() -> nn.Conv2d:
+    """A projection of DINOv2's features. The attention logit between two of them starts as TEMPERATURE × cosine."""
+    layer = conv(TOKEN_WIDTH + 1, TOKEN_WIDTH + 1, 1)
+    nn.init.eye_(layer.weight.data[:, :, 0, 0]).mul_((TEMPERATURE * (TOKEN_WIDTH + 1) ** 0.5 / TOKEN_WIDTH) ** 0.5)
+    layer.weight.data[-1] = 0
+    layer.get_parameter("bias").data.zero_()
+    return layer
 
 
 class FullAttentionNetwork(EpisodicNetwork):
     """Every place of every frame attends to every place of the support."""
 
     reads, frozen_stages, clip = (1, 2, 3), 3, 5
+    frame_value: nn.Module
+    decoder: Decoder | PatchDecoder
 
     def __init__(self, stem: str, classes: Sequence[str] = ()) -> None:
         super().__init__()
+        self.on_patches = stem == PATCH_STEM
+        if self.on_patches:
+            self._build_on_patches()
+            return
         self.encoder = ResNet50(stem, 3)
         self.support_key, self.support_value = conv(1024, KEY_WIDTH), conv(1024, VALUE_WIDTH)
         self.frame_query, self.frame_value = conv(1024, KEY_WIDTH), conv(1024, VALUE_WIDTH, 1)
-        self.decoder = Decoder()
+        self.decoder = Decoder(VALUE_WIDTH)
+
+    def _build_on_patches(self) -> None:
+        """Random projections would need far more data, so these start as a comparison of DINOv2's features."""
+        self.encoder = PatchEncoder()
+        self.support_key, self.frame_query = _cosine_projection(), _cosine_projection()
+        self.support_value = conv(TOKEN_WIDTH + 1, PATCH_WIDTH, 1, bias=False)
+        self.frame_value = nn.Sequential(nn.Dropout(PATCH_DROPOUT), conv(TOKEN_WIDTH + 1, PATCH_WIDTH, 1))
+        self.decoder = PatchDecoder(PATCH_WIDTH)
+        # The masked features' last channel is the mask. The first value copies it, and the last key is its complement.
+        self.support_value.weight.data.zero_()[0, -1] = 1
+        length = (TEMPERATURE * BACKGROUND_COSINE * (TOKEN_WIDTH + 1) ** 0.5) ** 0.5
+        self.support_key.weight.data[-1, -1] = -length
+        for layer in (self.support_key, self.frame_query):
+            layer.get_parameter("bias").data[-1] = length
+
+    def rate_factor(self, parameter: str) -> float:
+        return PROJECTION_RATE if self.on_patches and not parameter.startswith(("decoder.", "frame_value.")) else 1
+
+    def masked_features(self, maps: Maps, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The support's features times its masks [B × K, C, h, w], and those masks [B × K, 1, h, w]."""
+        features, aligned = self.encoder(maps)[3], self.encoder.align_corners
+        if self.on_patches:
+            features = without_background(features, mask_weights(masks == 0, features.shape[-2:], aligned))
+        weights = mask_weights(masks == 1, features.shape[-2:], aligned)
+        return features * weights.to(features.dtype), weights
 
     def memorise(self, maps: Maps, masks: Tensor) -> Memory:
-        features = self.encoder(maps)[3]
-        weights = mask_weights(masks == 1, features.shape[-2:])
-        foreground = features * weights.to(features.dtype)
+        foreground, weights = self.masked_features(maps, masks)
         key, value = (pooled(layer(foreground), len(masks)) for layer in (self.support_key, self.support_value))
         if len(masks) > 1:
             return {"key": key, "value": value}
@@ -88,7 +100,7 @@ class FullAttentionNetwork(EpisodicNetwork):
         return {"key": key[:, copies > 0], "value": value[:, copies > 0], "copies": copies[None, copies > 0]}
 
     def attend(self, features: Tensor, memory: Memory) -> Tensor:
-        """The attention features v^A [B, T × h × w, 512] of query features [B × T, 1024, h, w]."""
+        """The attention features v^A [B, T × h × w, V] of query features [B × T, C, h, w]."""
         query = pooled(self.frame_query(features), len(memory["key"]))
         return attention(query, memory["key"], memory["value"], memory.get("copies"))
 
@@ -103,7 +115,19 @@ class FullAttentionNetwork(EpisodicNetwork):
 
     def loss(self, episodes: Episodes, as_printed: bool = False) -> Tensor:
         logits, masks = self(episodes), episodes.query_masks
-        return 5 * (cross_entropy if as_printed else offset_cross_entropy)(logits, masks) + iou_loss(logits, masks)
+        pixelwise = (cross_entropy if as_printed else offset_cross_entropy)(logits, masks)
+        return (1 if self.on_patches else 5) * pixelwise + iou_loss(logits, masks)
+
+
+class PrototypeNetwork(FullAttentionNetwork):
+    """The baseline without many-to-many attention: the support is pooled to one place, beside one for background."""
+
+    def memorise(self, maps: Maps, masks: Tensor) -> Memory:
+        foreground, weights = (pooled(x, len(masks)).float().sum(1) for x in self.masked_features(maps, masks))
+        prototype = (foreground / weights.clamp_min(1e-6)).to(self.support_key.weight.dtype)
+        places = torch.stack([prototype, torch.zeros_like(prototype)], 1).flatten(0, 1)[..., None, None]
+        key, value = (pooled(layer(places), len(masks)) for layer in (self.support_key, self.support_value))
+        return {"key": key, "value": value}
 
 
 class DomainAgentNetwork(FullAttentionNetwork):
@@ -111,7 +135,7 @@ class DomainAgentNetwork(FullAttentionNetwork):
 
     def __init__(self, stem: str, classes: Sequence[str] = ()) -> None:
         super().__init__(stem)
-        self.frame_key = conv(1024, KEY_WIDTH)
+        self.frame_key = _cosine_projection() if self.on_patches else conv(1024, KEY_WIDTH)
 
     def attend(self, features: Tensor, memory: Memory) -> Tensor:
         episodes = len(memory["key"])

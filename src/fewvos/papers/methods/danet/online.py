@@ -40,6 +40,10 @@ class DANetSettings:
         return 0 if self.recipe == "paper" else 2
 
 
+# Ours. Only a linear adapter learns there, and a head that matches features passes the authors' target unaided.
+ON_PATCHES = DANetSettings(online_rate=1e-3, online_steps=30, online_target=0.9)
+
+
 def tuned_weights(
     trained: EpisodicNetwork, maps: Maps, masks: Tensor, settings: DANetSettings, runtime: Runtime
 ) -> dict[str, Tensor]:
@@ -103,4 +107,4 @@ class _Tuner:
             support = self.network.encoder({stage: tensor[chosen] for stage, tensor in self.maps.items()})
             query = {stage: tensor[:frames] for stage, tensor in support.items()}
             logits = self.network.segment(query, self.network.memorise(support, masks[None]))
-        return full_size(logits, masks.shape), masks[:frames]
+        return full_size(logits, masks.shape, self.network.encoder.align_corners), masks[:frames]
