@@ -1,6 +1,6 @@
 """How far the published methods' masks on a GPU agree with those on the CPU in float32.
 
-python benchmarks/papers_devices.py ../shared/bench WORK    # after short_training.py has filled WORK
+python -m benchmarks.papers.devices ../shared/bench WORK    # after short_training.py has filled WORK
 """
 
 import argparse
@@ -35,6 +35,7 @@ if __name__ == "__main__":
         backbone: Choice("tti", weights=options.pretrained, settings={"backbone": backbone})
         for backbone in ("dinov2-small", "resnet50")
     }
+    choices["shipped danet"] = Choice("danet", weights=options.pretrained)
     for name in ("pspnet", "danet", "fan", "pfenet", "pmms", "ppnet"):
         if (weights := options.work / name / "last.safetensors").exists():
             choices[name] = Choice("tti" if name == "pspnet" else name, weights=str(weights))

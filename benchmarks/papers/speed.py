@@ -1,8 +1,8 @@
-"""Passes a frame of the published methods at the papers' 241x425 and 5 shots, from decoding to the PNG's bytes.
+"""Passes a frame of the published methods at 5 shots, from decoding to the PNG's bytes.
 
-    python benchmarks/papers_speed.py ../shared/bench [METHOD...] [--device cuda] [--memory]
+    python -m benchmarks.papers.speed ../shared/bench [METHOD...] [--device cuda] [--memory]
 
-The networks have random weights and the papers' stems. "solver" is TTI's optimisation alone, on 512x31x54 features.
+ResNets have random weights and the papers' 241x425. "solver" is TTI's optimisation alone, on 512x31x54 features.
 """
 
 import argparse
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from yardstick import pass_seconds
 
+from benchmarks.yardstick import pass_seconds
 from fewvos.backbones.runtime import Runtime
 from fewvos.formats import read_examples
 from fewvos.media.masks import encode_labels
@@ -30,13 +30,13 @@ from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
 from fewvos.papers.networks.pspnet import PSPNet
 
 NETWORKS = ("pspnet", "danet", "fan", "pfenet", "pmms", "ppnet")
-TRAINING_FREE = {"tti": {}, "repri": {}, "tti:resnet50": {"backbone": "resnet50"}}
+READY = {"danet:shipped": {}, "tti": {}, "repri": {}, "tti:resnet50": {"backbone": "resnet50"}}
 
 
 def fitted(name, bench, runtime, pretrained):
     with tempfile.TemporaryDirectory() as folder:
-        if name in TRAINING_FREE:
-            choice = Choice(name.partition(":")[0], weights=pretrained, settings=TRAINING_FREE[name])
+        if name in READY:
+            choice = Choice(name.partition(":")[0], weights=pretrained, settings=READY[name])
         else:
             network_class = PSPNet if name == "pspnet" else method_class(name).network_class
             tensors = network_class("standard" if name in ("pmms", "ppnet") else "deep", ["base"]).state_dict()
@@ -69,7 +69,7 @@ def solver_seconds(runtime, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path)
-    parser.add_argument("methods", nargs="*", default=["solver", *TRAINING_FREE, *NETWORKS])
+    parser.add_argument("methods", nargs="*", default=["solver", *READY, *NETWORKS])
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--precision")
     parser.add_argument("--pretrained", help="a folder that holds the pretrained networks")

@@ -1,6 +1,6 @@
 """Shortened training of every published network on the benchmark's photographs and extra videos, and its scores.
 
-    python benchmarks/short_training.py ../shared/bench WORK [RUN...] [--jobs N]
+    python -m benchmarks.papers.short_training ../shared/bench WORK [RUN...] [--jobs N]
 
 Each run has about as many steps as two CPU cores manage in 20 minutes. WORK gets the weights, which are made from
 DAVIS's videos and must not be passed on. A stopped run carries on.
@@ -14,6 +14,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from benchmarks.papers.claims import lay_out_swapped
 from fewvos.cli.options import parse_settings
 from fewvos.media.images import write_picture
 from fewvos.media.masks import read_labels, write_labels
@@ -21,10 +22,10 @@ from fewvos.media.video import open_video
 from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
 from fewvos.papers.training.objectives import create_objective
 from fewvos.papers.training.recipes import choose_recipe
+from scripts.make_danet_head import LEFT_OUT
 
 EXTRA_VIDEOS = ("camel", "goat", "paragliding", "rhino", "soccerball", "surf")
-# COCO's names for all that any track asks for; a motorcyclist or bicyclist is a person and their machine.
-LEFT_OUT = "bear,bicycle,bird,boat,bus,car,dog,motorcycle,person"
+STILLS = ("bear", "bird", "boat", "bus", "car", "dog", "person")
 MIN_PIXELS = 8000  # a smaller object covers only a few features once its photograph is shrunk
 SHARED = {"backbone": "timm/resnet50.a1_in1k", "size": "129x225", "frames": 1, "novel_pixels": "ignored"}
 SHARED |= {"optimiser": "adam", "weight_decay": 0.0, "schedule": "cosine", "warmup": 50}
@@ -69,17 +70,9 @@ def save_untrained(network, settings, folder, pretrained):
     save_checkpoint(folder / "untrained.safetensors", Checkpoint(network, tensors, recipe.checkpoint_size, classes))
 
 
-def lay_out_episodes(bench, folder):
-    """Add the track "swapped": `stills` with another class's examples. A network that ignores them scores as before."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for part in ("examples", "videos", "truth"):
-        if not (folder / part).exists():
-            (folder / part).symlink_to((bench / part).resolve())
-    episodes = json.loads((bench / "episodes.json").read_text())
-    stills = [episode for episode in episodes if episode["track"] == "stills"]
-    sets = sorted({episode["examples"] for episode in stills})
-    episodes += [e | {"track": "swapped", "examples": sets[sets.index(e["examples"]) - 3]} for e in stills]
-    (folder / "episodes.json").write_text(json.dumps(episodes))
+def another_class(episode):
+    """A network that ignores its examples scores as well with these."""
+    return f"{STILLS[STILLS.index(episode['examples'].removesuffix('-stills')) - 3]}-stills"
 
 
 def train_and_score(name, options):
@@ -87,7 +80,7 @@ def train_and_score(name, options):
     settings, folder = SHARED | settings | parse_settings(options.set), options.work / name
     trained = fewvos(
         *("train", network, options.bench / "coco" / "instances.json", options.work / "videos", "--out", folder),
-        *("--leave-out", LEFT_OUT, "--min-pixels", MIN_PIXELS, "--workers", 0, "--save-every", 10_000),
+        *("--leave-out", ",".join(LEFT_OUT), "--min-pixels", MIN_PIXELS, "--workers", 0, "--save-every", 10_000),
         *(f"--set={key}={value}" for key, value in settings.items()),
         *(("--weights", options.pretrained) if options.pretrained else ()),
     )
@@ -121,6 +114,6 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=5)
     options = parser.parse_args()
     lay_out_videos(options.bench, options.work / "videos")
-    lay_out_episodes(options.bench, options.work / "episodes")
+    lay_out_swapped(options.bench, options.work / "episodes", ("videos", "company", "stills"), another_class)
     with ThreadPoolExecutor(options.jobs) as pool:
         list(pool.map(lambda name: train_and_score(name, options), options.runs))
