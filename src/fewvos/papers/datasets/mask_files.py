@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewvos.formats.dataset import IGNORED
 from fewvos.formats.mask_pictures import Value, read_mask
@@ -38,10 +39,10 @@ class MaskFileClip(LabelledClip):
     def labels(self, frame: int, classes: Sequence[str]) -> Labels:
         codes, names = self._read(frame)
         numbers = {name: number for number, name in enumerate(classes, 1)} | {IGNORED: VOID}
-        table = np.zeros(256, np.uint8)
+        table = np.zeros(np.iinfo(codes.dtype).max + 1, np.uint8)
         table[list(names)] = [numbers.get(name, 0) for name in names.values()]
         return table[codes]
 
-    def _read(self, frame: int) -> tuple[Labels, dict[int, str]]:
+    def _read(self, frame: int) -> tuple[NDArray[np.unsignedinteger], dict[int, str]]:
         mask = read_mask(self.masks[frame], self.numbered)
         return mask.codes, {code: self.names[value] for code, value in mask.values.items() if value in self.names}

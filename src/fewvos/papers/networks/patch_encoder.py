@@ -37,7 +37,7 @@ class PatchEncoder(nn.Module):
             runtime = Runtime(device, torch.get_autocast_dtype(device.type))
         with torch.autocast(device.type, enabled=False):  # DINOv2's kernels have one precision throughout
             tokens = load_dinov2(runtime, DINOV2, self.folder)(pictures).permute(0, 3, 1, 2)
-        size = [COLOURS_A_PATCH * side for side in tokens.shape[-2:]]
+        size = COLOURS_A_PATCH * tokens.shape[2], COLOURS_A_PATCH * tokens.shape[3]
         colours = F.adaptive_avg_pool2d(pictures.to(device).permute(0, 3, 1, 2) / 255, size)
         return {1: colours.to(runtime.dtype), 2: _unit_variance(tokens).to(runtime.dtype)}
 
