@@ -32,7 +32,7 @@ def ten_minutes(folder: Path, size: str, group: int) -> Path:
     with av.open(str(path), "w") as container:
         options = {"preset": "veryfast", "g": str(group), "sc_threshold": "0", "crf": "26"}
         stream = container.add_stream("libx264", rate=RATE, options=options)
-        stream.width, stream.height = SIZES[size]
+        stream.codec_context.width, stream.codec_context.height = SIZES[size]
         packets = []
         for frame in open_video(footage("bikes")).frames(250 - group):
             packets += stream.encode(av.VideoFrame.from_ndarray(cv2.resize(frame.image, SIZES[size]), format="rgb24"))

@@ -4,6 +4,7 @@ import base64
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 from fewvos.formats import NoAnnotationsError, archives, open_truth, read_examples, summarize, write_examples
 from fewvos.formats.notes import Lookalike, Note, write_notes
 from fewvos.formats.spans import mask_to_spans
+from fewvos.media.images import read_picture
 from fewvos.media.masks import PALETTE
 from fewvos.records import VOID
 
@@ -370,3 +372,90 @@ def test_bare_masks_are_truth_for_the_given_classes(tmp_path):
     with open_truth(tmp_path, classes=["cat", "dog"]) as truth:
         assert truth.classes == ("cat", "dog")
         assert (truth.frames[0].read().labels == 2 * disc()).all()
+
+
+def test_napari_shapes_lie_on_their_frames(tmp_path):
+    tifffile.imwrite(tmp_path / "cells.tif", np.zeros((6, HEIGHT, WIDTH), np.uint8))
+    drawn = [("polygon", 2, 5), ("ellipse", 2, 40), ("rectangle", 4, 30), ("path", 5, 30)]
+    rows = [
+        f"{index},{kind},{vertex},{frame}.0,{y - 0.5},{x - 0.5}"
+        for index, (kind, frame, left) in enumerate(drawn)
+        for vertex, (x, y) in enumerate(square(left))
+    ]
+    put(tmp_path / "Shapes.csv", "\n".join(["index,shape-type,vertex-index,axis-0,axis-1,axis-2", *rows]))
+    first, second = read_examples(tmp_path).examples
+    assert (first.name, second.name) == ("cells/00002", "cells/00004")
+    assert count_objects(first) == 2 and iou(first.labels > 0, filled(5) | disc(49.5, 19.5, 10)) > 0.97
+    assert (second.labels == filled(30)).all()
+    shutil.copy(tmp_path / "Shapes.csv", tmp_path / "nuclei.csv")
+    assert "different classes" in refusal(read_examples, tmp_path)
+
+
+def test_fijis_overlay_inside_the_picture(tmp_path):
+    regions = [ImagejRoi.frompoints(square(left)).tobytes() for left in (5, 40)]
+    picture = np.zeros((HEIGHT, WIDTH), np.uint8)
+    tifffile.imwrite(tmp_path / "a.tif", picture, imagej=True, metadata={"Overlays": regions})
+    tifffile.imwrite(tmp_path / "b.tif", picture, imagej=True)
+    examples = read_examples(tmp_path)
+    assert examples.unlabelled == 1 and count_objects(examples.examples[0]) == 2
+    assert (examples.examples[0].labels == filled(5) | filled(40)).all()
+
+
+def test_label_studios_brush_pictures(tmp_path):
+    blank(tmp_path / "holiday.jpg")
+    for annotation, label, left in ((3, "cat", 5), (12, "sea-lion", 5), (12, "dog", 40)):
+        save(tmp_path / f"task-7-annotation-{annotation}-by-1-tag-{label}-0.png", filled(left) * np.uint8(255))
+    classes, example = only(tmp_path)
+    assert classes == ("dog", "sea-lion") and (example.labels == filled(40) + 2 * filled(5)).all()
+    blank(tmp_path / "other.jpg")
+    assert "as JSON" in refusal(read_examples, tmp_path)
+    (tmp_path / "holiday.jpg").rename(tmp_path / "task-7.jpg")
+    assert only(tmp_path)[1].name == "task-7"
+
+
+def test_label_studios_csv(tmp_path):
+    size = {"original_width": WIDTH, "original_height": HEIGHT}
+    regions = [{"points": (np.divide(square(5), (WIDTH, HEIGHT)) * 100).tolist(), "polygonlabels": ["dog"], **size}]
+    cell = json.dumps(regions).replace('"', '""')
+    rows = f'1,1,/data/upload/1/0a1b2c3d-a.jpg,"{cell}"\n,2,/data/upload/1/0a1b2c3e-b.jpg,'
+    put(tmp_path / "project-1.csv", f"annotation_id,id,image,label\n{rows}")
+    blank(tmp_path / "a.jpg")
+    classes, example = only(tmp_path)
+    assert classes == ("dog",) and (example.labels == filled(5)).all()
+
+
+def test_labelmes_folder_for_one_picture(tmp_path):
+    blank(tmp_path / "a_json/img.png"), blank(tmp_path / "a_json/label_viz.png")
+    save(tmp_path / "a_json/label.png", TWO)
+    put(tmp_path / "a_json/label_names.txt", "_background_\ndog\ncat")
+    classes, example = only(tmp_path)
+    assert classes == ("dog", "cat") and (example.labels == TWO).all()
+
+
+def test_a_phones_heic_lines_up_with_an_upright_mask(tmp_path):
+    (tmp_path / "images").mkdir()
+    upright = read_picture(shutil.copy(Path(__file__).parents[1] / "media/turned.heic", tmp_path / "images/A.HEIC"))
+    mask = disc(8, 8, 6, *upright.shape[:2])
+    save(tmp_path / "masks/A.gif", mask * np.uint8(255))
+    _, example = only(tmp_path)
+    assert (example.image == upright).all() and (example.labels == mask).all()
+
+
+def test_a_folder_that_holds_only_the_download(tmp_path):
+    blank(tmp_path / "set/images/a.jpg")
+    save(tmp_path / "set/masks/a.png", TWO)
+    zipped(tmp_path / "set", tmp_path / "download.zip")
+    assert (only(tmp_path)[1].labels == TWO).all()
+
+
+def test_a_damaged_picture_or_a_stray_file_is_named_and_the_rest_read(tmp_path, caplog):
+    pictures = [blank(tmp_path / f"{name}.jpg") for name in "ab"]
+    images = [{"id": n, "file_name": each.name, "width": WIDTH, "height": HEIGHT} for n, each in enumerate(pictures)]
+    marks = [{"image_id": n, "category_id": 1, "segmentation": [np.ravel(square(5)).tolist()]} for n in (0, 1)]
+    put(tmp_path / "set.json", {"images": images, "annotations": marks, "categories": [{"id": 1, "name": "dog"}]})
+    put(tmp_path / "settings.json", "{ // not JSON")
+    pictures[1].write_bytes(pictures[1].read_bytes()[:-30])
+    assert only(tmp_path)[1].name == "a"
+    assert "b.jpg cannot be read" in caplog.text and "settings.json is malformed" in caplog.text
+    pictures[0].write_bytes(b"")
+    assert "a.jpg" in refusal(read_examples, tmp_path)

@@ -1,6 +1,5 @@
 """Files that name the classes of masks: lists, tables, and what Roboflow, Ultralytics and YouTube-VOS write."""
 
-import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,12 +8,20 @@ from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED, UNNAMED, is_background
-from fewvos.formats.documents import clean_name, folded, read_json, read_lines, read_text, read_yaml, reading
+from fewvos.formats.documents import (
+    clean_name,
+    folded,
+    read_json,
+    read_lines,
+    read_table,
+    read_yaml,
+    reading,
+)
 from fewvos.formats.mask_pictures import Colour
 from fewvos.media.paths import listing
 from fewvos.records import MAX_CLASSES
 
-_LISTS = ("classes.txt", "class_names.txt", "labelmap.txt", "labels.txt", "_classes.csv")
+_LISTS = ("classes.txt", "class_names.txt", "label_names.txt", "labelmap.txt", "labels.txt", "_classes.csv")
 _LABELMAP_LINE = re.compile(r"(.*?):(\d+),(\d+),(\d+)(?::.*)?")  # CVAT's name:red,green,blue:parts:actions
 _NUMBERED_LINE = re.compile(r"(\d{1,5})[ ,;:=]+(\S.*)")
 # What else people call the background on a list's first line.
@@ -89,19 +96,9 @@ def yaml_names(document: Any) -> dict[int, str]:
 
 
 def _roboflow_table(path: Path) -> dict[int, str]:
-    """Its columns are Pixel Value and Class. A spreadsheet may have saved it with other separators, or more columns."""
-    lines = read_text(path).splitlines()
+    rows = [{key.replace("_", " "): cell for key, cell in row.items()} for row in read_table(path, "class")]
     with reading(path):
-        for delimiter in ",;\t":
-            rows = [
-                [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-            ]
-            for place, row in enumerate(rows):
-                header = [folded(cell).replace("_", " ") for cell in row]
-                if {"pixel value", "class"} <= set(header):
-                    value, name = header.index("pixel value"), header.index("class")
-                    return {int(float(each[value])): clean_name(each[name]) for each in rows[place + 1 :] if any(each)}
-    raise FewvosError(f"{path} lacks the columns Pixel Value and Class. Put those names on its first line.")
+        return {int(float(row["pixel value"])): clean_name(row["class"]) for row in rows}
 
 
 def _ultralytics(path: Path, document: Any) -> Names:

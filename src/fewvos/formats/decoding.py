@@ -16,6 +16,10 @@ from fewvos.media.images import picture_size, read_picture
 from fewvos.records import VOID, Example, Labels, ObjectMap, Picture
 
 
+class DamagedPictureError(FewvosError):
+    """An entry's picture is there, but cannot be decoded."""
+
+
 class Masks(NamedTuple):
     """One picture's annotation."""
 
@@ -38,7 +42,10 @@ def decode_picture(entry: Entry) -> Picture:
     with reading(entry.origin):
         source = entry.picture()
         where = source if isinstance(source, Path) else f"the picture {entry.name!r}"
-        picture = source if isinstance(source, np.ndarray) else read_picture(source, name=where)
+        try:
+            picture = source if isinstance(source, np.ndarray) else read_picture(source, name=where)
+        except FewvosError as error:
+            raise DamagedPictureError(str(error)) from error
         height, width = picture.shape[:2]
         if (size := entry.size()) and size != (width, height):
             raise FewvosError(

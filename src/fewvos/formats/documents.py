@@ -1,18 +1,22 @@
 """Reading annotation files within limits, and finding the pictures that they name without leaving the data."""
 
 import csv
+import io
 import json
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewvos.errors import FewvosError, cause_of, unreadable
 from fewvos.formats.dataset import Item, MaskValues
 from fewvos.media.paths import files_under, is_picture, listing
+from fewvos.media.video import open_video
+from fewvos.records import Picture
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -59,14 +63,32 @@ def read_bytes(path: Path, limit: int = MAX_ANNOTATION_BYTES) -> bytes:
         return path.read_bytes()
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_LIST_BYTES) -> str:
     with reading(path):
-        return read_bytes(path, MAX_LIST_BYTES).decode("utf-8-sig")
+        return read_bytes(path, limit).decode("utf-8-sig")
 
 
 def read_lines(path: Path) -> list[str]:
     """Those that are not blank."""
     return list(filter(None, map(one_line, read_text(path).splitlines())))
+
+
+def read_table(path: Path, column: str, limit: int = MAX_LIST_BYTES) -> list[dict[str, str]]:
+    """The rows of a CSV file under the header that has this column. Headers are in lower case.
+
+    A spreadsheet may have saved it with other separators, or with a title above the header.
+    """
+    text = read_text(path, limit)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    with reading(path):
+        for delimiter in ",;\t":
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+            rows = ([cell.strip() for cell in row] for row in reader)
+            if header := next((row for row in rows if column in map(folded, row)), None):
+                return [
+                    dict(zip_longest(map(folded, header), row[: len(header)], fillvalue="")) for row in rows if any(row)
+                ]
+    raise FewvosError(f"{path} lacks the column {column!r}. Export it again from the tool that made it.")
 
 
 def read_json(path: Path) -> Any:
@@ -126,7 +148,9 @@ class Location:
         self.default_classes = default_classes  # of masks that no file names
         self.beside = beside
         self.root = path if path.is_dir() else path.parent
+        self.malformed: dict[Path, FewvosError] = {}  # the JSON files that `documents` passed over
         self._documents: dict[Path, Any] = {}
+        self._open_video = lru_cache(maxsize=1)(open_video)
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -138,9 +162,16 @@ class Location:
     def documents(self, suffix: str = ".json") -> Iterator[tuple[Path, Any]]:
         """Each JSON file with its content, parsed once for all the formats that ask."""
         for file in self.files(suffix):
-            if file not in self._documents:
-                self._documents[file] = read_json(file)
-            yield file, self._documents[file]
+            if file not in self._documents and file not in self.malformed:
+                try:
+                    self._documents[file] = read_json(file)
+                except FewvosError as error:
+                    self.malformed[file] = error
+            if file in self._documents:
+                yield file, self._documents[file]
+
+    def frame(self, stack: Path, index: int) -> Picture:
+        return self._open_video(stack).frame_at(index).image
 
     def name_of(self, file: Path) -> str:
         """An example's name: its file's path within the data, without the suffix."""

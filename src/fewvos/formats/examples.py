@@ -1,6 +1,7 @@
 """From a path in any format to examples."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from PIL import Image
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import BoxesToMasks, Dataset, Entry, MaskValues, class_names
-from fewvos.formats.decoding import decode_entry
+from fewvos.formats.decoding import DamagedPictureError, decode_entry
 from fewvos.formats.documents import one_line
 from fewvos.formats.readers import open_datasets
 from fewvos.formats.sampling import choose, survey
@@ -50,14 +51,24 @@ def read_examples(
             raise FewvosError(f"{where} has only empty masks: no class is outlined. Label at least one object.")
         names = ordered_classes(datasets, outlined, path, picked)
         chosen = choose(shown, names, limit)
-        examples = []
+        examples, damaged = [], []
         for entry in speaking_for_own_classes(chosen, datasets, names):
-            example = decode_entry(entry, names, boxes_to_masks)
+            try:
+                example = decode_entry(entry, names, boxes_to_masks)
+            except DamagedPictureError as error:
+                damaged.append(error)
+                continue
             is_correction = example.video and not entry.is_lookalike and values_in(example.labels) != [VOID]
             if example.speaks_for != frozenset() or is_correction:
                 examples.append(example if example.video else _within(example, _PIXEL_BUDGET // len(chosen)))
-    if not any(set(values_in(example.labels)) - {0, VOID} for example in examples):
-        raise FewvosError(f"The shapes in {path} cover no pixel of their pictures. Check that they belong together.")
+        if not any(set(values_in(example.labels)) - {0, VOID} for example in examples):
+            if damaged:
+                raise damaged[0]
+            raise FewvosError(
+                f"The shapes in {path} cover no pixel of their pictures. Check that they belong together."
+            )
+    for each in damaged:
+        logging.getLogger("fewvos").warning("An example is left out: %s", each)
     listed = sum(len(dataset.entries) for dataset in datasets)
     is_whole = len(chosen) == len(shown) and (limit is None or all(len(d.entries) <= d.survey for d in datasets))
     unlabelled = sum(dataset.unlabelled for dataset in datasets) + (listed - len(shown) if is_whole else 0)

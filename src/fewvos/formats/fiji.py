@@ -1,18 +1,18 @@
-"""Fiji's and ImageJ's regions of interest: the ROI Manager's RoiSet.zip, or single .roi files."""
+"""Fiji's and ImageJ's regions of interest: the ROI Manager's RoiSet.zip, single .roi files, or an overlay."""
 
 import re
 import struct
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewvos.formats import archives, shapes
 from fewvos.formats.dataset import UNNAMED, Dataset, Entry, Shape
-from fewvos.formats.documents import MAX_LIST_BYTES, Location, folder_of, grouped, read_bytes, reading
-from fewvos.media.images import count_pages, picture_size
-from fewvos.media.video import Video, open_video
-from fewvos.records import Picture
+from fewvos.formats.documents import MAX_LIST_BYTES, Location, grouped, read_bytes, reading
+from fewvos.formats.label_stacks import shape_entries
+from fewvos.media.images import open_tiff, picture_size
+from fewvos.media.source import readable
 
 if TYPE_CHECKING:
     from roifile import ImagejRoi
@@ -23,9 +23,16 @@ _AFFIX = re.compile(r"^(?:roiset|rois?)[-_. ]+|[-_. ]+(?:roiset|rois?)$", re.IGN
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".roi", ".zip") if file.suffix.lower() == ".roi" or is_roi_set(file)]
     by_picture = grouped(files, lambda file: _picture_of(file, location))
-    stack = lru_cache(maxsize=1)(open_video)
-    entries = [entry for picture, its in by_picture.items() for entry in _entries(picture, its, location, stack)]
+    entries = [entry for picture, its in by_picture.items() for entry in _entries(picture, its, location)]
     return [Dataset(entries)] if entries else []
+
+
+def read_overlays(location: Location) -> list[Dataset]:
+    """Regions that were saved inside their TIFF."""
+    stacks = location.files(".tif", ".tiff")
+    labelled = [file for file in stacks if any(readable(_overlay, [file]))]
+    entries = [entry for file in labelled for entry in _entries(file, [file], location)]
+    return [Dataset(entries, unlabelled=len(stacks) - len(labelled))] if entries else []
 
 
 def is_roi_set(path: Path) -> bool:
@@ -38,38 +45,35 @@ def _picture_of(file: Path, location: Location) -> Path:
     return location.picture_for(file, _AFFIX.sub("", file.stem), _AFFIX.sub("", file.parent.name))
 
 
-def _entries(picture: Path, files: list[Path], location: Location, stack: Callable[[Path], Video]) -> Iterator[Entry]:
-    """One for each frame of a stack that has regions."""
-    is_stack, size = count_pages(picture) > 1, picture_size(picture)
-    name = location.name_of(picture) if picture.is_relative_to(location.root) else picture.stem
-    regions = [region for file in files for region in _regions(file)]
-    for index, drawn in sorted(grouped(regions, lambda region: _frame_of(region) if is_stack else 0).items()):
-        yield Entry(
-            f"{name}/{index:05d}" if is_stack else name,
-            files[0],
-            partial(_frame, stack, picture, index) if is_stack else lambda: picture,
-            partial(_shapes, drawn, size),
-            layered=False,
-            group=name if is_stack else folder_of(name),
-            index=index if is_stack else None,
-        )
-
-
-def _frame(stack: Callable[[Path], Video], path: Path, index: int) -> Picture:
-    return stack(path).frame_at(index).image
+def _entries(picture: Path, files: list[Path], location: Location) -> Iterator[Entry]:
+    by_frame = grouped([region for file in files for region in _regions(file)], _frame_of)
+    with reading(files[0]):
+        size = picture_size(picture)
+        drawn = {index: _shapes(regions, size) for index, regions in by_frame.items()}
+    return shape_entries(picture, files[0], drawn, location)
 
 
 def _regions(file: Path) -> list["ImagejRoi"]:
     from roifile import ImagejRoi
 
-    is_single = file.suffix.lower() == ".roi"
+    match file.suffix.lower():
+        case ".roi":
+            records = [read_bytes(file, MAX_LIST_BYTES)]
+        case ".zip":
+            records = archives.contents(file)
+        case _:
+            records = _overlay(file)
     with reading(file):
         try:
-            return list(
-                map(ImagejRoi.frombytes, [read_bytes(file, MAX_LIST_BYTES)] if is_single else archives.contents(file))
-            )
+            return list(map(ImagejRoi.frombytes, records))
         except struct.error as error:
             raise ValueError("a region is cut short") from error
+
+
+def _overlay(file: Path) -> list[bytes]:
+    with closing(open_tiff(file)) as tiff:
+        records = (tiff.file.imagej_metadata or {}).get("Overlays", [])
+    return [records] if isinstance(records, bytes) else list(records)
 
 
 def _frame_of(region: "ImagejRoi") -> int:

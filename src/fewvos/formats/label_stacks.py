@@ -1,21 +1,24 @@
-"""Stacks of labels, as napari and Fiji save them: a plane for each frame of a stack or a video."""
+"""Annotations on the frames of a stack or a video, as napari and Fiji save them: planes of labels, or shapes."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, repeat
+from functools import partial
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 from fewvos.errors import FewvosError
+from fewvos.formats.dataset import Entry, Shape
+from fewvos.formats.documents import Location, folder_of
 from fewvos.formats.mask_pictures import MaskPicture, from_stored_values
-from fewvos.formats.shapes import MAX_OBJECTS
 from fewvos.media.contrast import RawImage, as_picture
+from fewvos.media.images import count_pages
 from fewvos.media.masks import label_planes
 from fewvos.media.video import open_video
-from fewvos.records import Picture
+from fewvos.records import MAX_OBJECTS, Picture
 
 Frames: TypeAlias = Callable[[int], Picture]
 
@@ -56,6 +59,22 @@ def frames_for(image: Path, masks: Path, count: int) -> Frames:
     if sum(1 for _ in label_planes(image)) == count:  # ImageJ's header often calls a plain stack's planes channels
         return lambda index: as_picture(RawImage(next(islice(label_planes(image), index, None))[..., None]))
     raise FewvosError(f"{masks} has {count:,} planes, but {image} has {frames:,} frames. Make them as many.")
+
+
+def shape_entries(
+    picture: Path, origin: Path, shapes: Mapping[int, Sequence[Shape]], location: Location
+) -> Iterator[Entry]:
+    """An entry for each frame that has shapes. A single picture takes them all."""
+    name = location.name_of(picture) if picture.is_relative_to(location.root) else picture.stem
+    if count_pages(picture) == 1:
+        drawn = list(chain.from_iterable(shapes.values()))
+        yield Entry(name, origin, lambda: picture, drawn.copy, layered=False, group=folder_of(name))
+        return
+    for index in sorted(shapes):
+        frame = partial(location.frame, picture, index)
+        yield Entry(
+            f"{name}/{index:05d}", origin, frame, list(shapes[index]).copy, layered=False, group=name, index=index
+        )
 
 
 def _compressed(mask: MaskPicture) -> Callable[[], MaskPicture]:

@@ -1,9 +1,11 @@
-"""Label Studio's JSON export, full or minimal. Coordinates are percentages of the picture's size."""
+"""Label Studio's JSON, JSON-MIN, CSV and brush exports. Coordinates are percentages of the picture's size."""
 
 import base64
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
@@ -13,19 +15,30 @@ import numpy as np
 from fewvos.errors import FewvosError
 from fewvos.formats import shapes
 from fewvos.formats.dataset import UNNAMED, Crop, Dataset, Entry, Shape
-from fewvos.formats.documents import Location, clean_name, reading, without_upload_prefix
+from fewvos.formats.documents import (
+    MAX_ANNOTATION_BYTES,
+    Location,
+    clean_name,
+    grouped,
+    head,
+    read_table,
+    reading,
+    without_upload_prefix,
+)
+from fewvos.formats.mask_pictures import BLACK, read_mask
 from fewvos.media.images import opened
 from fewvos.media.paths import is_picture
 
 Region = dict[str, Any]
 
 _CHANNELS = 4  # a brush stroke is stored as RGBA
+_BRUSH_NAME = re.compile(r"task-(?P<task>\d+)-annotation-(?P<annotation>\d+)-by-[^-]*-[^-]*-(?P<label>.+)-\d+")
 _GEOMETRY = ("points", "vertices", "rle", "imageDataURL", "x", "y", "width", "height", "radiusX", "radiusY")
 
 
 def read(location: Location) -> list[Dataset]:
     tasks: dict[tuple[Path, str], Entry | None] = {}
-    for path, document in location.documents():
+    for path, document in chain(location.documents(), _tables(location)):
         with reading(path):
             for place, task in enumerate(document if isinstance(document, list) else [document]):
                 if isinstance(task, dict) and ("annotation_id" in task or isinstance(task.get("data"), dict)):
@@ -35,6 +48,38 @@ def read(location: Location) -> list[Dataset]:
                     tasks[key] = tasks.get(key) if regions is None else _entry(task, regions, path, location)
     entries = [entry for entry in tasks.values() if entry]
     return [Dataset(entries, unlabelled=len(tasks) - len(entries))] if entries else []
+
+
+def read_brushes(location: Location) -> list[Dataset]:
+    """A PNG or NumPy file for each stroke. Its name holds its task's number, but not the name of the picture."""
+    strokes = {file: found for file in location.files(".png", ".npy") if (found := _BRUSH_NAME.fullmatch(file.stem))}
+    pictures = [file for file in location.pictures if file not in strokes] if strokes else []
+    by_task = grouped(strokes, lambda file: f"task-{strokes[file]['task']}")
+    entries = []
+    for task, files in by_task.items():
+        its = [file for file in pictures if file.stem == task or len(by_task) == len(pictures) == 1]
+        if len(its) != 1:
+            raise FewvosError(
+                f"{files[0]} does not say which picture it belongs to. Export the project as JSON, which holds the "
+                f"strokes too, or put its picture beside it as {task}.jpg."
+            )
+        by_annotation = grouped(files, lambda file: int(strokes[file]["annotation"]))
+        last = by_annotation[max(by_annotation)]
+        drawn = [Shape(clean_name(strokes[file]["label"]), partial(_draw_stroke, file)) for file in last]
+        entries.append(Entry(its[0].stem, last[0], partial(Path, its[0]), drawn.copy))
+    return [Dataset(entries, unlabelled=len(pictures) - len(entries))] if entries else []
+
+
+def _tables(location: Location) -> Iterator[tuple[Path, Any]]:
+    """The CSV export is the minimal one, with the regions as JSON in its cells."""
+    for path in location.files(".csv"):
+        if b"annotation_id" in head(path):
+            rows = read_table(path, "annotation_id", MAX_ANNOTATION_BYTES)
+            with reading(path):
+                tasks = [
+                    {key: json.loads(cell) if cell[:2] == "[{" else cell for key, cell in row.items()} for row in rows
+                ]
+            yield path, tasks
 
 
 def _regions(task: dict[str, Any]) -> list[Region] | None:
@@ -123,6 +168,15 @@ def _draw_bitmask(address: str, path: Path, height: int, width: int) -> Crop:
             raise FewvosError(f"A bitmask in {path} is not the size of its picture, {width}x{height}. Export it again.")
         opacity = np.asarray(image.convert("RGBA"))[..., 3]
     return Crop(opacity > opacity.max() // 2)
+
+
+def _draw_stroke(path: Path, height: int, width: int) -> Crop:
+    mask = read_mask(path)
+    if mask.codes.shape != (height, width):
+        raise FewvosError(
+            f"{path} is not the size of its picture, {width}x{height}. Use the picture that was labelled."
+        )
+    return Crop(np.isin(mask.codes, [code for code, value in mask.values.items() if value not in (0, BLACK)]))
 
 
 def _draw_brush(data: list[int], height: int, width: int) -> Crop:

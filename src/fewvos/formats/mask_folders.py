@@ -19,7 +19,7 @@ _MASK_WORD = "(?:cp_masks|masks?|seg|labels?|gt)"
 _MASK_AFFIX = re.compile(
     rf"^{_MASK_WORD}(?:[-_.]| of )|[-_. ]+{_MASK_WORD}$|\.(?:jpe?g|png|tiff?|bmp|webp)$", re.IGNORECASE
 )
-_LONE_MASK = re.compile(_MASK_WORD, re.IGNORECASE)  # napari and Fiji name the file after the layer or window
+_LONE_MASK = re.compile(rf"{_MASK_WORD}(?: \[\d+\]|-\d)?", re.IGNORECASE)  # named after napari's layer or Fiji's window
 _CELLPOSE_MASK = re.compile(r"_masks$")
 _CELLPOSE_EXTRA = re.compile(r"_(?:flows|dP|cellprob|outlines|cp_output)$")
 
@@ -142,9 +142,9 @@ def _first(children: Mapping[str, Path], names: Sequence[str]) -> Path | None:
 
 
 def _pictures(files: Sequence[Path]) -> list[Path]:
-    """Without those that Cellpose saves to show its work."""
+    """Without those that Cellpose and LabelMe save to show their work."""
     if not any(_CELLPOSE_MASK.search(file.stem) for file in files):
-        return list(filter(is_picture, files))
+        return [file for file in files if is_picture(file) and file.stem != "label_viz"]
     return [file for file in files if is_picture(file) and not _CELLPOSE_EXTRA.search(file.stem)]
 
 
@@ -164,9 +164,9 @@ def _pair(
 
 
 def _mask_files(folder: Path) -> list[Path]:
-    """NumPy files count where there are no pictures: LabelMe writes each mask both ways."""
+    """NumPy and GIF files count where there are no pictures: LabelMe writes each mask both ways."""
     files = files_under(folder)
-    return _pictures(files) or [file for file in files if file.suffix == ".npy"]
+    return _pictures(files) or [file for file in files if file.suffix.lower() in (".npy", ".gif")]
 
 
 def _masks_among(files: list[Path], videos: list[Path]) -> dict[Path, None]:

@@ -15,9 +15,8 @@ from fewvos.formats.label_stacks import Frames, Page, frames_for, is_stack, labe
 from fewvos.formats.mask_meaning import Census, Meaning, interpret, plain, take_census
 from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
 from fewvos.formats.notes import Note
-from fewvos.formats.shapes import MAX_OBJECTS
 from fewvos.media.images import count_pages, is_tiff
-from fewvos.records import VOID, ObjectMap, Picture
+from fewvos.records import MAX_OBJECTS, VOID, ObjectMap, Picture
 
 _MOST_CHANNELS = 4  # a TIFF of so few pages with a single mask is one picture's channels
 

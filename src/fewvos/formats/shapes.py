@@ -8,11 +8,10 @@ from PIL import Image, ImageDraw
 
 from fewvos.formats import rle
 from fewvos.formats.dataset import CROWD, IGNORED, Box, Crop, Mask, Shape
-from fewvos.records import VOID, Labels, ObjectMap
+from fewvos.records import MAX_OBJECTS, VOID, Labels, ObjectMap
 
 Size = tuple[float, float]  # the width and height of the picture, in the shape's own units
 Points = NDArray[np.float64]  # [N, 2]: x and y
-MAX_OBJECTS = np.iinfo(np.uint16).max
 _ELLIPSE_CORNERS = 180
 
 
