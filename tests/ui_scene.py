@@ -49,6 +49,7 @@ class ByColour:
         self.description = {"backbone": "none"}
 
     def fit(self, examples, on_progress=ignore_progress):
+        on_progress(0.4)
         self.on_fit()
         labels = range(1, len(examples.classes) + 1)
         pixels = [np.concatenate([each.image[each.labels == label] for each in examples.examples]) for label in labels]

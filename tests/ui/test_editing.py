@@ -70,6 +70,7 @@ def test_lookalikes_and_objects_of_several_classes_all_stand(api, user):
 def test_clicks_on_separate_things_make_separate_objects(api, user):
     user.open("lane.mp4", 6)
     user.click(*centre_of("dog", 5))
+    expect(user.page.locator("#hint")).to_contain_text("W tries another shape")
     user.click(*centre_of("car", 5))
     user.settle()
     assert api.drawn(video="lane.mp4", frame=6) == ([(DOG, "member", about("dog")), (DOG, "member", about("car"))], [])

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import contents, noise
-from ui_scene import SIZE, mask_of
+from ui_scene import SIZE, mask_of, scene
 from ui_support import Pixels, lookalike, member
 
+from fewvos.cli.app import run
 from fewvos.errors import FewvosError
 from fewvos.formats import folder as plain
 from fewvos.formats import read_examples
@@ -169,6 +170,27 @@ def test_black_and_white_masks_from_elsewhere_keep_their_meaning_and_their_pictu
     assert (folder / ".fewvos" / "photos" / "a.jpg").read_bytes() == photograph
 
 
+@pytest.mark.parametrize(
+    ("mask_values", "pixels"), [("objects", DOG + 2 * GOAT + 3 * CAR), ("inverted", 255 * ~(DOG | GOAT | CAR))]
+)
+def test_mask_values_settles_ambiguous_masks_for_the_page_and_its_runs(start, folder, capsys, mask_values, pixels):
+    for part, picture in [("images", scene(0)), ("masks", pixels.astype(np.uint8))]:
+        (folder / "examples" / part).mkdir(parents=True)
+        Image.fromarray(picture).save(folder / "examples" / part / "a.png")
+    assert run(["ui", str(folder)]) == 1
+    assert "--mask-values" in capsys.readouterr().err
+    api, files = start(mask_values=mask_values), contents(folder / "examples")
+    objects = [(1, "member", Pixels(mask)) for mask in (DOG, GOAT, CAR)]
+    assert api.drawn(example="a") == (objects, [])
+    api.run("lane.mp4")
+    assert contents(folder / "examples") == files
+
+    api.draw(member(*api.add_classes("person"), PERSON), **YARD)
+    api.run("lane.mp4")
+    for again in (mask_values, None):  # the rewritten masks need no option
+        assert start(mask_values=again).drawn(example="a") == (objects, [])
+
+
 def test_void_pixels_stay_and_a_new_class_is_not_ruled_out(start, folder):
     labels = np.where(CAR, VOID, DOG).astype(np.uint8)
     plain.save_example(folder / "examples", ["dog"], Example(noise(0, *SIZE), labels, "a"))
@@ -181,6 +203,14 @@ def test_void_pixels_stay_and_a_new_class_is_not_ruled_out(start, folder):
 def test_an_examples_folder_of_another_kind_is_left_alone(folder):
     (folder / "examples").mkdir()
     (folder / "examples" / "instances.json").write_text("{}")
+    with pytest.raises(FewvosError, match="--save-in"):
+        Workspace(folder)
+
+
+def test_examples_in_subfolders_are_left_alone(folder):
+    for part, picture in [("images", scene(0)), ("masks", DOG.astype(np.uint8))]:
+        (folder / "examples" / part / "day-1").mkdir(parents=True)
+        Image.fromarray(picture).save(folder / "examples" / part / "day-1" / "a.png")
     with pytest.raises(FewvosError, match="--save-in"):
         Workspace(folder)
 

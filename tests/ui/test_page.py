@@ -1,7 +1,12 @@
 """The page around the picture, in real Chromium: lists, files, the keyboard, errors, proposals and accuracy."""
 
+import logging
+import re
+import threading
+
 import numpy as np
 from playwright.sync_api import expect
+from support import write_video
 from ui_scene import mask_of, scene
 from ui_support import Pixels, member
 
@@ -118,6 +123,38 @@ def test_the_preset_outlasts_a_reload_so_that_a_run_skips_what_is_done(api, meth
     user.page.click("#run-all")
     user.until(f"state.project.job.state === 'done' && state.project.job.number > {first}")
     assert not segmented
+
+
+def test_a_run_shows_its_fit_the_librarys_log_and_where_it_was_stopped(start, folder, method, visit):
+    write_video(folder / "long.mp4", [scene(0)] * 60)
+    api, log = start(), logging.getLogger("fewvos")
+    api.draw(member(*api.add_classes("dog"), mask_of("dog")), video="long.mp4")
+    frames, resume = iter(range(60)), threading.Semaphore(0)
+
+    def on_fit():
+        log.warning("Downloading the weights.")
+        resume.acquire()
+
+    def on_frame():
+        if next(frames) in (0, 32):
+            log.info("Training on this footage.")
+            resume.acquire()
+
+    method.on_fit, method.on_frame = staticmethod(on_fit), staticmethod(on_frame)
+    user = visit(api)
+    page = user.page
+    user.open("long.mp4", 0)
+    page.click("#run-one")
+    expect(page.locator("#job-text")).to_have_text("Learning from the examples… 40%")
+    expect(page.locator(".toast.warning")).to_have_text("Downloading the weights.")
+    resume.release()
+    expect(page.locator("#job-text")).to_have_text("Training on this footage.")
+    resume.release()
+    user.until("state.project.job.done >= 31")
+    page.click("#cancel")
+    expect(page.locator("#job-text")).to_have_text("Stopping…")
+    resume.release()
+    expect(page.locator("#videos")).to_contain_text(re.compile("Stopped at 5[1-5]%"))
 
 
 def test_the_estimate_moves_as_examples_are_added(api, visit):

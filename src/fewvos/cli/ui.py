@@ -25,6 +25,7 @@ def ui(
         typer.Option(metavar="DIR", help="Where examples/, results/ and exports/ go.", show_default="FOLDER"),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    mask_values: options.MaskValues = None,
     preset: options.Preset = None,
     weights: options.Weights = None,
     device: options.Device = None,
@@ -42,16 +43,19 @@ def ui(
     from fewvos.ui.serving import serve
     from fewvos.ui.workspace import Workspace
 
-    chosen = Workspace(
-        folder, save_in, {"preset": preset, "weights": weights, "device": device, "precision": precision}
+    workspace = Workspace(
+        folder,
+        save_in=save_in,
+        options={"preset": preset, "weights": weights, "device": device, "precision": precision},
+        mask_values=mask_values,
     )
 
     def announce(address: str) -> None:
-        print(f"Open {address}\nWork is saved in {printable(str(chosen.paths.work))}. Ctrl-C stops.", flush=True)
+        print(f"Open {address}\nWork is saved in {printable(str(workspace.paths.work))}. Ctrl-C stops.", flush=True)
         if browser and _has_screen():
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    serve(chosen, port, announce)
+    serve(workspace, port, announce)
 
 
 def _has_screen() -> bool:

@@ -2,18 +2,22 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fewvos.errors import FewvosError
 from fewvos.files import replacing
+from fewvos.formats import MaskValues, mask_folders, read_examples
 from fewvos.formats import folder as plain
-from fewvos.formats.documents import reading
+from fewvos.formats.dataset import Entry
+from fewvos.formats.decoding import decode_entry
+from fewvos.formats.documents import Location, reading
 from fewvos.formats.notes import ClassIds, Note, read_class_ids, read_notes, write_class_ids
 from fewvos.media.masks import read_labels, read_objects
 from fewvos.media.paths import listing
-from fewvos.records import Picture
+from fewvos.records import ExampleSet, Picture
 from fewvos.ui.drawing import Drawing
 from fewvos.ui.label_maps import from_maps, to_maps
 
@@ -34,8 +38,11 @@ class StoredExample:
 
 
 class ExampleFolder:
-    def __init__(self, path: Path, check_file: Callable[[Path], object] = lambda _: None) -> None:
-        self.path, self._check_file = path, check_file
+    def __init__(
+        self, path: Path, check_file: Callable[[Path], object] = lambda _: None, mask_values: MaskValues | None = None
+    ) -> None:
+        self.path, self._check_file, self._given_mask_values = path, check_file, mask_values
+        self._mask_values = mask_values  # None once every mask is the page's own
         self.classes: Classes = {}
         self.highest_class_id = 0
         self.examples: dict[str, StoredExample] = {}
@@ -53,6 +60,10 @@ class ExampleFolder:
         examples = (each for each in self.examples.values() if each.note.video == identity)
         return {each.note.frame: each for each in examples if each.note.frame is not None}
 
+    def read_example_set(self) -> ExampleSet:
+        """Decode the folder as `fewvos fit` does."""
+        return read_examples(self.path, mask_values=self._mask_values)
+
     def refresh(self) -> None:
         """Take up what has changed on the disk, by the page or by hand."""
         stamps = self._file_stamps()
@@ -60,31 +71,39 @@ class ExampleFolder:
             return
         touched = {path for path, _ in stamps.items() ^ (self._stamps or {}).items()}
         touched_names = {path.stem for path in touched}
-        names, notes = plain.read_classes(self.path), read_notes(self.path)
+        notes, pictures = read_notes(self.path), plain.picture_files(self.path)
+        self._mask_values = self._given_mask_values if pictures.keys() - notes.keys() else None
+        dataset = next(iter(mask_folders.read(Location(self.path, mask_values=self._mask_values))), None)
+        entries = {entry.name: entry for entry in dataset.entries} if dataset else {}
+        nested = any(entry.origin.parent.parent != self.path for entry in entries.values())
+        if nested or pictures.keys() - entries.keys():  # a stack's entries are named after its pages
+            raise unsupported_layout(self.path)
+        names = dataset.classes if dataset else plain.read_classes(self.path)
         class_ids = read_class_ids(self.path).for_count(len(names))
         classes = dict(zip(class_ids.ids, names, strict=True))
         examples = {}
-        for name, picture in plain.picture_files(self.path).items():
+        for name, picture in pictures.items():
             known, note = self.examples.get(name), notes.get(name)
             if known and known.note == note and name not in touched_names and list(classes) == list(self.classes):
                 examples[name] = known
             else:
                 digest = known.picture_digest if known and picture not in touched else _digest(picture.read_bytes())
-                examples[name] = self._read(name, note, list(classes), picture, digest)
+                examples[name] = self._read(entries[name], note, classes, picture, digest)
         self.classes, self.highest_class_id, self.examples, self._stamps = classes, class_ids.highest, examples, stamps
         self.needs_rewrite = any(each.note.speaks_for is None for each in examples.values())
 
     def _read(
-        self, name: str, note: Note | None, class_ids: Sequence[int], picture: Path, picture_digest: str
+        self, entry: Entry, note: Note | None, classes: Classes, picture: Path, picture_digest: str
     ) -> StoredExample:
+        name = entry.name
         mask, objects_file = self.path / "masks" / f"{name}.png", plain.objects_file(self.path, name)
         if note:
             labels, objects = read_labels(mask), read_objects(objects_file) if objects_file.exists() else None
         else:  # a mask from another tool
-            example = plain.read_example(self.path, name)
+            example = decode_entry(entry, list(classes.values()))
             labels, objects, note = example.labels, example.objects, Note()
         with reading(mask):
-            drawing = from_maps(labels, objects, note, class_ids)
+            drawing = from_maps(labels, objects, note, list(classes))
         version = _digest(drawing, picture_digest, note.video, note.frame)
         size = labels.shape[0], labels.shape[1]
         return StoredExample(name, note, drawing, size, picture, picture_digest, objects is not None, version)
@@ -98,6 +117,13 @@ class ExampleFolder:
                 if stamps[path] != (self._stamps or {}).get(path):
                     self._check_file(path)
         return stamps
+
+
+def unsupported_layout(folder: Path) -> FewvosError:
+    return FewvosError(
+        f"{folder} is not a flat folder of images/ and masks/, so the page cannot save there. "
+        "Rename it, or pass --save-in with another folder."
+    )
 
 
 def files_in(folder: Path) -> list[Path]:

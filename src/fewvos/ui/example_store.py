@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
+from fewvos.formats import MaskValues
 from fewvos.formats import folder as plain
 from fewvos.formats.dataset import IGNORED, is_background
 from fewvos.formats.documents import clean_name
@@ -22,6 +23,7 @@ from fewvos.ui.example_folder import (
     StoredExample,
     copy_example,
     files_in,
+    unsupported_layout,
     write_classes,
     write_drawing,
 )
@@ -30,16 +32,13 @@ from fewvos.ui.paths import ProjectPaths
 
 
 class ExampleStore(ExampleFolder):
-    def __init__(self, paths: ProjectPaths) -> None:
+    def __init__(self, paths: ProjectPaths, mask_values: MaskValues | None = None) -> None:
         self._paths, self._lock = paths, threading.RLock()
         self._next = paths.private / "examples-next"
         _finish_interrupted_change(paths, self._next)
-        super().__init__(paths.examples, paths.inside)
+        super().__init__(paths.examples, paths.inside, mask_values)
         if not self.examples and {file.name for file in files_in(self.path)} - {plain.CLASSES_FILE, NOTES_FILE}:
-            raise FewvosError(
-                f"{self.path} is not a folder of images/ and masks/, so the page cannot save there. "
-                "Rename it, or pass --save-in with another folder."
-            )
+            raise unsupported_layout(self.path)
 
     def refresh(self) -> None:
         with self._lock:

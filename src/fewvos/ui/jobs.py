@@ -45,10 +45,12 @@ class Job:
     _began: float = 0
 
     def on_stage(self, stage: str, share: float | None) -> None:
-        self.stage, self.share, self._began = stage, share, time.monotonic()
+        self.stage, self.share = stage, share
+        self._made, self._began = 0, time.monotonic()
 
-    def on_notes(self, notes: list[str]) -> None:
-        self.notes = notes
+    def on_note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes = [*self.notes, note]
 
     def on_progress(self, progress: Progress) -> None:
         self._made += max(0, progress.frames - self._frames.get(progress.name, progress.frames - 1))

@@ -4,7 +4,6 @@ import threading
 from contextlib import suppress
 
 from fewvos.errors import FewvosError
-from fewvos.formats import read_examples
 from fewvos.results.manifest import Manifest
 from fewvos.segmenter.examples import digest, kept
 from fewvos.ui.example_store import ExampleStore
@@ -51,5 +50,5 @@ class Provenance:
 
     def _record_todays_examples(self) -> None:
         with self._store.held(), suppress(FewvosError):  # there may be none
-            examples = kept(read_examples(self._store.path))
+            examples = kept(self._store.read_example_set())
             self.record(digest(examples), self._store.version, list(self._store.classes))

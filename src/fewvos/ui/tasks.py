@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fewvos.errors import FewvosError
+from fewvos.formats import MaskValues
 from fewvos.formats import folder as plain
-from fewvos.formats import read_examples
 from fewvos.records import DEFAULT_THRESHOLD
 from fewvos.results.threshold import set_threshold
 from fewvos.runs.naming import Source
@@ -51,33 +51,39 @@ class Task(Protocol):
         """Returns what to tell the user."""
 
 
-def _fit(paths: ProjectPaths, options: Options, reporter: Reporter) -> tuple["Segmenter", ExampleFolder]:
-    """Fit on the examples as they are at this moment, which are also returned: the user may go on drawing."""
-    from fewvos.segmenter import Segmenter
+@dataclass(frozen=True)
+class FitSpec:
+    paths: ProjectPaths
+    options: Options
+    mask_values: MaskValues | None
 
-    on_progress = reporter.stage("Learning from the examples…")
-    with paths.examples_lock:
-        examples, folder = read_examples(paths.examples), ExampleFolder(paths.examples)
-    return Segmenter.fit(examples, on_progress=on_progress, **options), folder
+    def fit(self, reporter: Reporter) -> tuple["Segmenter", ExampleFolder]:
+        """Fit on a snapshot of the examples, and return that too, since the user may go on drawing."""
+        from fewvos.segmenter import Segmenter
+
+        on_progress = reporter.stage("Learning from the examples…")
+        with self.paths.examples_lock:
+            folder = ExampleFolder(self.paths.examples, mask_values=self.mask_values)
+            examples = folder.read_example_set()
+        return Segmenter.fit(examples, on_progress=on_progress, **self.options), folder
 
 
 @dataclass(frozen=True)
 class RunTask:
-    paths: ProjectPaths
-    options: Options
+    spec: FitSpec
     sources: list[Source]
     thresholds: Mapping[int, float]  # by class id
 
     def run(self, reporter: Reporter) -> str:
         from fewvos.runs import segment_videos
 
-        segmenter, folder = _fit(self.paths, self.options, reporter)
+        segmenter, folder = self.spec.fit(reporter)
         reporter.send("on_result", segmenter.fitted.digest, folder.version, list(folder.classes))
         reporter.stage("Segmenting…")
         segment_videos(
             segmenter,
             self.sources,
-            self.paths.results,
+            self.spec.paths.results,
             overwrite=True,
             threshold={name: self.thresholds.get(each, DEFAULT_THRESHOLD) for each, name in folder.classes.items()},
             on_progress=lambda progress: reporter.send("on_progress", progress),
@@ -89,11 +95,10 @@ class RunTask:
 
 @dataclass(frozen=True)
 class EstimateTask:
-    paths: ProjectPaths
-    options: Options
+    spec: FitSpec
 
     def run(self, reporter: Reporter) -> str:
-        segmenter, folder = _fit(self.paths, self.options, reporter)
+        segmenter, folder = self.spec.fit(reporter)
         accuracy = segmenter.estimate_accuracy(on_progress=reporter.stage("Leaving examples out…"))
         if accuracy.j is None:
             return " ".join(accuracy.describe())
@@ -119,7 +124,7 @@ class FindTask:
     def run(self, reporter: Reporter) -> str:
         from fewvos.find import find_examples
 
-        on_progress = reporter.stage("Searching (the first time downloads 1.5 GB)…")
+        on_progress = reporter.stage("Searching the videos…")
         videos = {video.source.path: video for video in self.videos}
         found = find_examples(
             self.names,
@@ -162,9 +167,6 @@ class ExportTask:
         from fewvos.export import export
 
         on_progress = reporter.stage("Exporting…")
-        exported = export(
-            self.results, out=self.out, on_progress=lambda done, total: on_progress(done / total), **self.options
-        )
-        reporter.send("on_notes", [as_text(line) for line in (*exported.problems, *exported.notes)])
+        export(self.results, out=self.out, on_progress=lambda done, total: on_progress(done / total), **self.options)
         reporter.send("on_result")
         return f"Written to {as_text(self.out)}"

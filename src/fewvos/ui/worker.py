@@ -6,19 +6,37 @@ import queue
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from fewvos.errors import FewvosError
-from fewvos.ui.paths import explained
+from fewvos.ui.paths import as_text, explained
 
 if TYPE_CHECKING:
     from fewvos.ui.tasks import Task
 
 CANCEL = "cancel"
 _LOWEST_PRIORITY = 19
+_log = logging.getLogger("fewvos")
+
+
+class _JobLogHandler(logging.Handler):
+    """Shows the library's log on the page: information as the job's stage, and warnings as its notes."""
+
+    def __init__(self, send: Callable[..., None]) -> None:
+        super().__init__(logging.INFO)
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.exc_info:  # the page gets its message with the outcome
+            print(self.format(record), file=sys.stderr)
+        elif record.levelno < logging.WARNING:
+            self._send("on_stage", as_text(record.getMessage()), None)
+        else:
+            self._send("on_note", as_text(record.getMessage()))
 
 
 def main(server: Connection) -> None:
@@ -51,16 +69,20 @@ def _run_tasks(server: Connection, tasks: "queue.Queue[tuple[Task, threading.Eve
         with sending:
             server.send(call)
 
+    handler = _JobLogHandler(send)
+    _log.setLevel(logging.INFO)
     import_module("fewvos.engine")  # and with it PyTorch, before the first task needs it
     while True:
         task, cancel = tasks.get()
+        _log.addHandler(handler)
         try:
-            message = task.run(Reporter(send, cancel))
-            send("on_end", "cancelled" if cancel.is_set() else "done", message)
+            state, message = "done", task.run(Reporter(send, cancel))
         except Exception as error:
             if not isinstance(error, FewvosError | OSError):
-                logging.getLogger("fewvos").exception("A fault in fewvos")
-            send("on_end", "cancelled" if cancel.is_set() else "failed", explained(error))
+                _log.exception("A fault in fewvos")
+            state, message = "failed", explained(error)
+        _log.removeHandler(handler)
+        send("on_end", "cancelled" if cancel.is_set() else state, message)
 
 
 def _lower_priority() -> None:

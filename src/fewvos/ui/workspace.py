@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from fewvos.annotate.outlining import Outliner
 from fewvos.errors import FewvosError
+from fewvos.formats import MaskValues
 from fewvos.formats.documents import clean_name
 from fewvos.methods.protocol import Preset
 from fewvos.results.reader import VideoResults
@@ -33,12 +34,20 @@ _RECENT_EDITS = 10_000
 
 
 class Workspace:
-    def __init__(self, folder: Path, save_in: Path | None = None, options: Options | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        save_in: Path | None = None,
+        options: Options | None = None,
+        mask_values: MaskValues | None = None,
+    ) -> None:
         self.paths = paths = ProjectPaths(folder.resolve(), (save_in or folder).resolve())
         self._options = options = options or {}
+        self._mask_values = mask_values
         self._claim = _claimed(paths)
         self.settings = SettingsFile(paths.private / "page.json")
-        self.store = ExampleStore(paths)
+        self.store = ExampleStore(paths, mask_values)
         self.library = Library(paths)
         self.provenance = Provenance(self.store, self.settings)
         self.predictions = Predictions(paths, self.store, self.provenance)
@@ -80,11 +89,11 @@ class Workspace:
     def start_run(self, choice: RunChoice) -> int:
         if choice.preset:
             self.choose_preset(choice.preset)
-        options, videos = self._fit_options(), [self.library.video(name) for name in dict.fromkeys(choice.videos)]
+        spec, videos = self._fit_spec(), [self.library.video(name) for name in dict.fromkeys(choice.videos)]
         thresholds: dict[int, float] = {}  # those of earlier results stay, be they from a slider or `fewvos threshold`
         for results in self.predictions.finished([*videos, *self.library.videos]):
             thresholds = self.predictions.thresholds(results) | thresholds
-        task = tasks.RunTask(self.paths, options, [video.source for video in videos], thresholds)
+        task = tasks.RunTask(spec, [video.source for video in videos], thresholds)
         return self.jobs.start("run", task, videos=videos, on_result=self.provenance.record)
 
     def start_estimate(self) -> int:
@@ -92,7 +101,7 @@ class Workspace:
             with self.settings.changing() as settings:
                 settings.accuracy.append(record)
 
-        return self.jobs.start("estimate", tasks.EstimateTask(self.paths, self._fit_options()), on_result=keep)
+        return self.jobs.start("estimate", tasks.EstimateTask(self._fit_spec()), on_result=keep)
 
     def start_search(self, names: list[str]) -> int:
         if not (videos := self.library.readable()):
@@ -134,11 +143,11 @@ class Workspace:
             with suppress(FewvosError, OSError):  # a run holds them; an export tries again, and reports
                 self.amendments.apply(results)
 
-    def _fit_options(self) -> Options:
+    def _fit_spec(self) -> tasks.FitSpec:
         self.store.refresh()
         if not any(example.drawing.shown for example in self.store.examples.values()):
             raise FewvosError("There is nothing to learn from yet. Name a class and click on it in a frame.")
-        return self._options | {"preset": self.preset}
+        return tasks.FitSpec(self.paths, self._options | {"preset": self.preset}, self._mask_values)
 
     def _remember_export(self, name: str) -> None:
         with self.settings.changing() as settings:

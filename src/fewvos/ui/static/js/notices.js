@@ -8,8 +8,8 @@ const NOTICE_MS = 6000;
 function show(text, kind, ...extras) {
   for (const earlier of [...$("toasts").children]) if (earlier.dataset.text === text) earlier.remove();
   const dismiss = iconButton("close", "Dismiss", () => toast.remove());
-  const symbol = kind && el("span.row.bad", {}, icon("alert"));
-  const attributes = { role: kind && "alert", "data-text": text };
+  const symbol = kind && el(kind === "error" ? "span.row.bad" : "span.row.warn", {}, icon("alert"));
+  const attributes = { role: kind ? "alert" : null, "data-text": text };
   const toast = el(`div.toast.${kind}`, attributes, symbol, el("span", {}, text), extras, dismiss);
   $("toasts").append(toast);
   return toast;
@@ -17,7 +17,7 @@ function show(text, kind, ...extras) {
 
 /** A notice goes by itself, or when the next one comes. `action` is { label, run }. */
 export function notify(text, action) {
-  $("toasts").querySelector(".toast:not(.error)")?.remove();
+  $("toasts").querySelector(".toast:not([role=alert])")?.remove();
   const onclick = () => {
     toast.remove();
     return action.run();
@@ -25,6 +25,11 @@ export function notify(text, action) {
   const toast = show(text, "", action && el("button.small", { onclick }, action.label));
   setTimeout(() => toast.remove(), NOTICE_MS);
   return toast;
+}
+
+/** A warning stays until it is dismissed, or until the next job starts. */
+export function warn(text) {
+  show(text, "warning").dataset.topic = "job";
 }
 
 /** An error stays until it is dismissed, or until its topic is resolved. */

@@ -2,20 +2,22 @@
 
 import { $, clock, percent } from "./dom.js";
 import { allSaved } from "./editor.js";
-import { complain, notify, resolve } from "./notices.js";
+import { complain, notify, resolve, warn } from "./notices.js";
 import { command } from "./project.js";
 import { currentVideo, jobRunning, state, watch } from "./store.js";
 
+const MAX_NOTES = 5; // more would cover the picture
 let followed = null;
 let onEnd = () => {};
+let shownNotes = 0; // of the followed job
 
 export const taught = () => state.project.examples.some(({ shown }) => shown.length);
 
 /** Returns when the job has ended. */
 export async function startJob(path, json) {
   await allSaved();
-  const { job } = await command(path, json);
   resolve("job");
+  const { job } = await command(path, json);
   await new Promise((ended) => {
     [followed, onEnd] = [job, ended];
     report();
@@ -37,11 +39,20 @@ function progressText({ stage, share, done, total, rate }) {
   return `${Math.min(100, Math.floor((100 * done) / total))}%${pace}`;
 }
 
+/** The library's warnings, such as that of a download. An export's are shown in its dialog. */
+function showNewNotes({ kind, notes }) {
+  if (kind === "export" && $("export-dialog").open) return;
+  notes.slice(shownNotes, MAX_NOTES).forEach(warn);
+  shownNotes = notes.length;
+}
+
 function report() {
   const { job } = state.project;
   if (jobRunning()) followed = job.number;
-  if (jobRunning() || followed === null || job?.number < followed) return;
-  followed = null;
+  if (followed === null || job?.number < followed) return;
+  if (job) showNewNotes(job);
+  if (jobRunning()) return;
+  [followed, shownNotes] = [null, 0];
   onEnd();
   if (!job) return; // the server was restarted
   if (job.state === "cancelled")
@@ -60,7 +71,7 @@ function show() {
   $("run-all").disabled = !taught() || !videos.length;
   $("run-one").disabled = !taught() || !currentVideo()?.frames;
   if (!jobRunning()) return;
-  $("job-text").textContent = progressText(job);
+  $("job-text").textContent = $("job-text").title = progressText(job);
   const share = job.stage ? job.share : job.done / job.total;
   if (share == null) $("job-bar").removeAttribute("value");
   else $("job-bar").value = share;
