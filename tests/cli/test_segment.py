@@ -201,7 +201,9 @@ def test_a_box_becomes_an_outline(simple_method, tmp_path):
 
 
 def test_the_demo_finds_people_where_they_are(tmp_path):
+    (tmp_path / "bikes-overlay.mp4").write_text("the user's own")
     assert fewvos("demo", "--out", tmp_path, "--preset", "fast") == 0
+    assert (tmp_path / "bikes-overlay-kept.mp4").read_text() == "the user's own"
     found = [row.area["person"] > 0 for row in find_results(tmp_path)[0].rows]
     assert len(found) == len(pictures(tmp_path / "bikes-overlay.mp4")) == 250
     assert sum(found[:28]) <= 3 and sum(found[36:50]) >= 10

@@ -20,7 +20,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewvos.export import export
-from fewvos.export.names import UniqueNames, file_stem, slug
+from fewvos.file_names import UniqueNames, portable_name, slug
 from fewvos.formats import read_examples
 from fewvos.results.corrections import Drawing, amend_frame
 from fewvos.results.reader import read_results
@@ -104,5 +104,5 @@ def test_any_names_give_different_files(names):
     slugs = [unique.take(slug(name)) for name in names]
     assert len({each.casefold() for each in slugs}) == len(names)
     for each in slugs:
-        assert each == file_stem(each) and "__" not in each and len(each.encode()) < 110
+        assert each == portable_name(each) and "__" not in each and len(each.encode()) < 110
         assert each.split(".")[0].upper() not in ("CON", "NUL", "")

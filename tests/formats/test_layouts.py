@@ -17,7 +17,7 @@ from fewvos.formats.notes import Lookalike, Note, write_notes
 from fewvos.formats.spans import mask_to_spans
 from fewvos.media.images import read_picture
 from fewvos.media.masks import PALETTE
-from fewvos.records import VOID
+from fewvos.records import VOID, Example, ExampleSet
 
 TWO = disc().astype(np.uint8) + 2 * disc(66, 14, 9).astype(np.uint8)
 THREE = TWO + 3 * disc(66, 45, 6).astype(np.uint8)
@@ -318,6 +318,15 @@ def test_a_written_set_is_read_back_and_replaces_nothing(tmp_path):
     again = read_examples(tmp_path / "out")
     assert again.classes == ("dog",)
     assert all((each.objects == THREE).all() and each.group == "walk" for each in again.examples)
+
+
+def test_a_written_set_leaves_the_users_own_files_alone(tmp_path):
+    example = Example(np.zeros((HEIGHT, WIDTH, 3), np.uint8), np.uint8(disc()), "con")
+    names, objects = put(tmp_path / "classes.txt", "0 sky\n1 dog"), save(tmp_path / "objects/con_.png", THREE)
+    assert "classes.txt" in refusal(write_examples, tmp_path, ExampleSet(("cat",), (example,)))
+    put(names, "0 background\n1 dog")
+    assert write_examples(tmp_path, ExampleSet(("dog",), (example,))) == ["con_-2"]
+    assert names.read_text() == "0 background\n1 dog" and objects.exists()
 
 
 def test_a_lookalike_is_an_example_of_its_own_and_the_summary_counts_it(tmp_path):

@@ -10,8 +10,8 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Column
 
-from fewvos.cli.terminal import printable
 from fewvos.runs import Progress, Source
+from fewvos.text import printable
 
 _REFRESHES = 4  # a second; drawing takes its time from the frames
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import printable
+from fewvos.text import printable
 
 
 def demo(
@@ -23,7 +23,9 @@ def demo(
     from fewvos.cli.report import Report
     from fewvos.demo import demo_examples, footage
     from fewvos.export import export
+    from fewvos.files import set_aside
     from fewvos.formats.folder import save_example
+    from fewvos.media.paths import is_export
     from fewvos.media.video import open_video
     from fewvos.results.reader import read_results
     from fewvos.runs import name_videos, segment_videos
@@ -33,13 +35,17 @@ def demo(
     example, overlay = out / "carphone-example", out / "bikes-overlay.mp4"
     earlier = read_results(out / sources[0].name)
     again = earlier is not None and earlier.manifest.identity == open_video(sources[0].path).identity
-    save_example(example, examples.classes, examples.examples[0])
+    if not example.exists():
+        save_example(example, examples.classes, examples.examples[0])
     with Report(sources, out, began) as report:
         segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device)
         report.fitted(segmenter)
         segment_videos(segmenter, sources, out, overwrite=again, on_progress=report.progress, on_outcome=report.outcome)
     report.conclude()
-    overlay.unlink(missing_ok=True)  # of an earlier demo
+    if is_export(overlay):  # of an earlier demo
+        overlay.unlink()
+    elif overlay.exists():
+        set_aside(overlay)
     export(out / sources[0].name, format="overlay", out=overlay)
     print(printable(f"Example: {example} (one picture of a man in a car, model-labelled)"))
     print(printable(f"Look at: {overlay}"))

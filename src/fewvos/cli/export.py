@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from fewvos.cli.terminal import FAILED, counted, printable
+from fewvos.cli.terminal import FAILED
 from fewvos.errors import FewvosError
+from fewvos.text import counted, printable
 
 FormatName = Literal[
     "coco", "ytvis", "cvat", "yolo", "labelme", "voc", "overlay", "csv", "objects", "counts", "labels", "report"

@@ -9,7 +9,7 @@ import typer
 
 from fewvos.cli import options
 from fewvos.cli.sheets import check_sheet_path, save_sheet
-from fewvos.cli.terminal import counted, printable
+from fewvos.text import counted, printable
 
 
 def fit(

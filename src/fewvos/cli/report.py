@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Self
 
 import typer
 
-from fewvos.cli.terminal import FAILED, INTERRUPTED, counted, print_error, printable
+from fewvos.cli.terminal import FAILED, INTERRUPTED, print_error
 from fewvos.formats import summarize
 from fewvos.media.source import ASSUMED_RATE
 from fewvos.results.left_out import LeftOut
 from fewvos.runs import Outcome, Progress, Source
 from fewvos.segmenter import Segmenter
 from fewvos.segmenter.fit_file import is_fit_file
+from fewvos.text import counted, printable
 
 if TYPE_CHECKING:
     from fewvos.cli.bars import Bars

@@ -10,8 +10,8 @@ import typer
 
 from fewvos.cli import options
 from fewvos.cli.sheets import check_sheet_path, save_sheet
-from fewvos.cli.terminal import counted, printable
 from fewvos.errors import describe
+from fewvos.text import counted, printable
 
 if TYPE_CHECKING:
     from fewvos.scoring.figures import Figure

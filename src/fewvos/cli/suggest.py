@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import counted, printable
+from fewvos.text import counted, printable
 
 
 def suggest(

@@ -1,4 +1,4 @@
-"""Exit statuses, and text that is safe to print."""
+"""Exit statuses, errors and notices, and the checks that come before any heavy import."""
 
 import logging
 import sys
@@ -7,6 +7,8 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.live.address import is_address
+from fewvos.text import counted as counted
+from fewvos.text import printable
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -30,15 +32,6 @@ _NOTICES = _Notices(logging.WARNING)
 def show_notices() -> None:
     """Print the library's warnings, which may hold file names."""
     logging.getLogger("fewvos").addHandler(_NOTICES)
-
-
-def printable(text: str) -> str:
-    """A file's name may hold a line break, or codes that a terminal would obey."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def check_examples_and_out(examples: Path, out: Path) -> None:

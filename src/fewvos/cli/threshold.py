@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import FAILED, print_error, printable
+from fewvos.cli.terminal import FAILED, print_error
+from fewvos.text import printable
 
 
 def threshold(

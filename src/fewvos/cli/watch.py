@@ -13,8 +13,9 @@ from typing import Annotated, Any
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import INTERRUPTED, check_examples_and_out, counted, printable
+from fewvos.cli.terminal import INTERRUPTED, check_examples_and_out
 from fewvos.errors import FewvosError
+from fewvos.text import counted, printable
 
 _ENDINGS = {"gone": "", "lost": ", when the source was lost", "stopped": ", when watching stopped"}
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fewvos.errors import FewvosError
-from fewvos.export.names import UniqueNames, file_stem, slug
 from fewvos.export.selection import Selection
 from fewvos.export.sources import dated_rows
 from fewvos.export.units import Units
+from fewvos.file_names import UniqueNames, portable_name, slug
 from fewvos.media.images import write_picture
 from fewvos.records import Picture, TrackedObject
 from fewvos.results.reader import VideoResults
@@ -103,7 +103,7 @@ class Clip:
                 continue
             stem = short = row.stem
             if self.selection.has_stems:
-                stem, short = stems.take(file_stem(stem)), slugs.take(slug(stem))
+                stem, short = stems.take(portable_name(stem)), slugs.take(slug(stem))
             yield ClipFrame(row, stem, f"{self.slug}__{short}", objects, image)
 
     def tallies(self) -> Iterator[tuple[Row, dict[str, Tally]]]:

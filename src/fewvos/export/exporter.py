@@ -11,14 +11,14 @@ from fewvos.errors import FewvosError
 from fewvos.export.clips import Clip
 from fewvos.export.destination import check_free, staged
 from fewvos.export.inputs import Inputs, gather
-from fewvos.export.names import UniqueNames, slug
 from fewvos.export.options import Options
 from fewvos.export.selection import Selection, add_negatives, held_out
 from fewvos.export.target import Shapes, Target
 from fewvos.export.units import Units, parse_duration, parse_pixel_size
-from fewvos.formats.documents import one_line
+from fewvos.file_names import UniqueNames, slug
 from fewvos.media.paths import IGNORE_MARK
 from fewvos.records import MAX_CLASSES
+from fewvos.text import one_line
 
 NEGATIVES = 0.25  # empty frames for each that shows something: enough to teach the background, too few to swamp it
 

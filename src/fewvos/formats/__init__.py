@@ -2,7 +2,7 @@
 
 from fewvos.formats.dataset import MaskValues
 from fewvos.formats.examples import read_examples, select_classes
-from fewvos.formats.plain import write_examples
+from fewvos.formats.folder import write_examples
 from fewvos.formats.readers import NoAnnotationsError
 from fewvos.formats.summary import summarize
 from fewvos.formats.truth import open_truth

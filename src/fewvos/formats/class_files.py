@@ -8,18 +8,11 @@ from typing import Any
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import IGNORED, UNNAMED, is_background
-from fewvos.formats.documents import (
-    clean_name,
-    folded,
-    read_json,
-    read_lines,
-    read_table,
-    read_yaml,
-    reading,
-)
+from fewvos.formats.documents import clean_name, read_json, read_lines, read_table, read_yaml, reading
 from fewvos.formats.mask_pictures import Colour
 from fewvos.media.paths import listing
 from fewvos.records import MAX_CLASSES
+from fewvos.text import folded
 
 _LISTS = ("classes.txt", "class_names.txt", "label_names.txt", "labelmap.txt", "labels.txt", "_classes.csv")
 _LABELMAP_LINE = re.compile(r"(.*?):(\d+),(\d+),(\d+)(?::.*)?")  # CVAT's name:red,green,blue:parts:actions

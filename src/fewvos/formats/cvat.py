@@ -10,11 +10,12 @@ from fewvos.errors import FewvosError
 from fewvos.formats import rle, shapes
 from fewvos.formats.dataset import Crop, Dataset, Entry, Shape
 from fewvos.formats.decoding import size_of
-from fewvos.formats.documents import Location, clean_name, folded, folder_of, grouped, head, read_xml, reading
+from fewvos.formats.documents import Location, clean_name, folder_of, grouped, head, read_xml, reading
 from fewvos.media.images import check_size
 from fewvos.media.paths import is_video, listing
 from fewvos.media.video import Video, open_video
 from fewvos.records import Picture
+from fewvos.text import folded
 
 Mark = tuple[Element, Element | None]  # a shape, and the track that it belongs to
 

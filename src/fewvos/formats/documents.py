@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -17,6 +16,7 @@ from fewvos.formats.dataset import Item, MaskValues
 from fewvos.media.paths import files_under, is_picture, listing
 from fewvos.media.video import open_video
 from fewvos.records import Picture
+from fewvos.text import folded, one_line
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -29,7 +29,6 @@ MAX_LIST_BYTES = 10_000_000  # class names, and one picture's YOLO rows
 IMAGE_FOLDERS = ("images", "jpegimages", "image", "imgs", "img", "frames")
 _HEAD_BYTES = 4096
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(?:-|__)")  # Label Studio puts it before the name of an uploaded file
-_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufffe\uffff]")  # would break a line, or XML
 
 
 @contextmanager
@@ -115,11 +114,6 @@ def read_yaml(path: Path) -> Any:
             return yaml.load(read_text(path), yaml.BaseLoader)
         except yaml.YAMLError as error:
             raise ValueError(" ".join(str(error).split())) from error
-
-
-def one_line(text: str) -> str:
-    """With plain spaces, and in one Unicode form, since macOS and Windows spell an accent differently."""
-    return _NOT_TEXT.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
 def clean_name(name: object) -> str:
@@ -252,10 +246,6 @@ def head(path: Path) -> bytes:
     """A file's first bytes, to tell its kind by. Without zeros, so that UTF-16 reads as ASCII does."""
     with reading(path), path.open("rb") as stream:
         return stream.read(_HEAD_BYTES).replace(b"\0", b"")
-
-
-def folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

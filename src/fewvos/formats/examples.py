@@ -12,11 +12,11 @@ from PIL import Image
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import BoxesToMasks, Dataset, Entry, MaskValues, class_names
 from fewvos.formats.decoding import DamagedPictureError, decode_entry
-from fewvos.formats.documents import one_line
 from fewvos.formats.readers import open_datasets
 from fewvos.formats.sampling import choose, survey
 from fewvos.media.labels import renumbering, spoken_after, values_in
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet
+from fewvos.text import one_line
 
 DEFAULT_LIMIT = 1000  # pictures
 _PIXEL_BUDGET = 128_000_000  # for all the examples together: 512 MB, or 768 MB with objects

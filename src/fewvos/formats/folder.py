@@ -6,19 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from fewvos.errors import FewvosError
+from fewvos.file_names import UniqueNames, portable_name
 from fewvos.files import replacing
 from fewvos.formats import mask_folders
 from fewvos.formats.class_files import read_names
 from fewvos.formats.dataset import Dataset
 from fewvos.formats.decoding import decode_entry
-from fewvos.formats.documents import Location, one_line
+from fewvos.formats.documents import Location, read_lines
 from fewvos.formats.notes import Note, read_notes, write_notes
 from fewvos.media.images import write_picture
+from fewvos.media.labels import renumbering, spoken_after
 from fewvos.media.masks import write_labels, write_objects
 from fewvos.media.paths import is_picture, listing
-from fewvos.records import Example, Labels, ObjectMap, Picture
+from fewvos.records import MAX_CLASSES, Example, ExampleSet, Labels, ObjectMap, Picture
+from fewvos.text import one_line
 
 CLASSES_FILE = "classes.txt"
+_MAX_NAME_LENGTH = 60  # characters, of up to 4 bytes each
 
 
 def read_classes(folder: Path) -> tuple[str, ...]:
@@ -50,22 +54,60 @@ def read_example(folder: Path, name: str) -> Example:
     return decode_entry(entry, dataset.classes)
 
 
+def write_examples(folder: Path | str, examples: ExampleSet, *, model_labelled: bool = False) -> list[str]:
+    """Add the examples to a folder with images/, masks/ and objects/, and return the names that they got there.
+
+    Nothing is replaced: a name that is taken gets a number. Classes that the folder lacks are added after its own.
+
+    Raises:
+        FewvosError: If a class would have to be added to a `classes.txt` in another form than fewvos writes.
+    """
+    folder = Path(folder)
+    own = read_classes(folder) if folder.is_dir() else ()
+    classes = list(dict.fromkeys([*own, *examples.classes]))
+    if len(classes) > MAX_CLASSES:
+        raise FewvosError(f"{folder} would have over {MAX_CLASSES} classes. Choose another folder.")
+    listed = folder / CLASSES_FILE
+    if not listed.exists() or len(classes) > len(own):
+        if listed.exists() and read_lines(listed) != ["background", *own]:
+            raise FewvosError(f"{listed} does not list {classes[-1]!r}. Add it there, or choose another folder.")
+        write_classes(folder, classes)
+    numbers = renumbering(examples.classes, classes)
+    unique = UniqueNames(file.stem for part in ("images", "masks", "objects") for file in _pictures(folder / part))
+    names = []
+    for example in examples.examples:
+        stem = one_line(example.name).replace("/", "-")[:_MAX_NAME_LENGTH].strip(". ")
+        names.append(name := unique.take(portable_name(stem) or "example"))
+        spoken = example.speaks_for
+        if spoken is None and len(classes) > len(examples.classes):
+            spoken = frozenset(range(1, len(examples.classes) + 1))
+        renamed = replace(
+            example, name=name, labels=numbers[example.labels], speaks_for=spoken and spoken_after(numbers, spoken)
+        )
+        _save(folder, renamed, model_labelled)
+    return names
+
+
 def save_example(folder: Path, classes: Sequence[str], example: Example, *, model_labelled: bool = False) -> str:
     """Add an example, or replace the one of its name. Returns the name, which is made up if it has none."""
-    if example.image.shape[:2] != example.labels.shape:
-        raise FewvosError(f"The mask of {example.name!r} is not the size of its picture. Make them one size.")
     if not example.name:
         taken = list_examples(folder)
         example = replace(
             example, name=next(n for k in range(len(taken) + 1) if (n := f"example-{k + 1}") not in taken)
         )
-    name = example.name
-    _check_name(name)
+    _check_name(example.name)
     write_classes(folder, classes)
+    _save(folder, example, model_labelled)
+    return example.name
+
+
+def _save(folder: Path, example: Example, model_labelled: bool) -> None:
+    name = example.name
+    if example.image.shape[:2] != example.labels.shape:
+        raise FewvosError(f"The mask of {name!r} is not the size of its picture. Make them one size.")
     note = Note(example.speaks_for, example.video, example.frame, example.group, model_labelled=model_labelled)
     with saving_picture(folder, name, example.image):
         save_labels(folder, name, example.labels, note, example.objects)
-    return name
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def read_brushes(location: Location) -> list[Dataset]:
 def _tables(location: Location) -> Iterator[tuple[Path, Any]]:
     """The CSV export is the minimal one, with the regions as JSON in its cells."""
     for path in location.files(".csv"):
-        if b"annotation_id" in head(path):
+        if b"annotation_id" in head(path).lower():
             rows = read_table(path, "annotation_id", MAX_ANNOTATION_BYTES)
             with reading(path):
                 tasks = [

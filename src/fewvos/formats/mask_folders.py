@@ -8,10 +8,11 @@ from pathlib import Path
 from fewvos.errors import FewvosError
 from fewvos.formats.class_files import Names, names_in
 from fewvos.formats.dataset import Dataset, MaskValues
-from fewvos.formats.documents import IMAGE_FOLDERS, Location, folded, folder_of
+from fewvos.formats.documents import IMAGE_FOLDERS, Location, folder_of
 from fewvos.formats.mask_sets import Pair, mask_dataset
 from fewvos.formats.notes import NOTES_FILE, Note, read_notes
 from fewvos.media.paths import files_under, is_picture, is_video, listing, walk
+from fewvos.text import folded
 
 _CLASS_FOLDERS = ("masks", "segmentationclasspng", "segmentationclass", "mask", "annotations", "labels", "gt")
 _OBJECT_FOLDERS = ("objects", "segmentationobjectpng", "segmentationobject", "instances")

@@ -17,7 +17,7 @@ _AFFIX = re.compile(r"^shapes[-_. ]+|[-_. ]+shapes$", re.IGNORECASE)
 
 
 def read(location: Location) -> list[Dataset]:
-    files = [file for file in location.files(".csv") if b"shape-type" in head(file)]
+    files = [file for file in location.files(".csv") if b"shape-type" in head(file).lower()]
     by_picture = grouped(files, lambda file: location.picture_for(file, _AFFIX.sub("", file.stem)))
     entries: list[Entry] = []
     for picture, (file, *others) in by_picture.items():

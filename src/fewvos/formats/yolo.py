@@ -13,7 +13,6 @@ from fewvos.formats.dataset import SURVEYED_FILES, Dataset, Entry, Shape
 from fewvos.formats.documents import (
     Location,
     as_uploaded,
-    folded,
     folder_of,
     read_lines,
     read_text,
@@ -21,6 +20,7 @@ from fewvos.formats.documents import (
     reading,
     without_upload_prefix,
 )
+from fewvos.text import folded
 
 _NAME_LISTS = ("classes.txt", "obj.names")  # from LabelImg, Label Studio and Darknet, with no line for the background
 _FARTHEST = 2  # augmented sets stray a little outside 0..1; pixel coordinates stray much more

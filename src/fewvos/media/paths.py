@@ -55,6 +55,10 @@ def read_head(source: Path | bytes) -> bytes:
     return b""
 
 
+def is_export(file: Path) -> bool:
+    return file.is_file() and EXPORT_TAG.encode() in read_head(file)
+
+
 def is_text(file: Path) -> bool:
     head = read_head(file)
     return b"\0" not in head and not head.startswith(b"YUV4MPEG")

@@ -9,14 +9,13 @@ from pathlib import Path
 from fewvos.errors import FewvosError
 from fewvos.media.images import count_pages, picture_size
 from fewvos.media.paths import (
-    EXPORT_TAG,
     IGNORE_MARK,
+    is_export,
     is_hidden,
     is_picture,
     is_text,
     is_video,
     listing,
-    read_head,
     without_masks,
 )
 from fewvos.media.source import readable, spread
@@ -107,7 +106,7 @@ def _sort_files(folder: Path, files: list[Path], found: Found) -> None:
         found.videos.append(folder)
     else:
         for file in pictures:
-            if _is_export(file):
+            if is_export(file):
                 reasons[file] = _EXPORT
             elif file.stem in stems and max(readable(count_pages, [file]), default=1) == 1:
                 reasons[file] = "the thumbnail of a video beside it"
@@ -124,7 +123,7 @@ def _reason_to_pass_over(file: Path) -> str | None:
         return "a camera's preview of a video"
     if not file.is_file():  # reading a pipe would never end
         return None if is_video(file) else _NOT_FOOTAGE
-    if _is_export(file):
+    if is_export(file):
         return _EXPORT
     status = file.stat()
     return None if is_video(file) else _probe(file, status.st_size, status.st_mtime_ns)
@@ -138,13 +137,9 @@ def _probe(file: Path, size: int, modified: int) -> str | None:
     return None if not is_text(file) and any(readable(open_video, [file])) else _NOT_FOOTAGE
 
 
-def _is_export(file: Path) -> bool:
-    return file.is_file() and EXPORT_TAG.encode() in read_head(file)
-
-
 def _are_frames(pictures: list[Path]) -> bool:
     sample = spread(pictures)
-    if find_namesakes(pictures) or any(map(_is_export, sample)) or any(pages > 1 for pages in _page_counts(pictures)):
+    if find_namesakes(pictures) or any(map(is_export, sample)) or any(pages > 1 for pages in _page_counts(pictures)):
         return False
     sizes = Counter(readable(picture_size, sample))
     return max(sizes.values(), default=0) >= _ONE_SIZE_SHARE * sizes.total() > 0

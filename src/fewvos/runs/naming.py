@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,14 +11,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.formats.documents import folded
+from fewvos.file_names import portable_name
 from fewvos.media.search import search_videos
 from fewvos.results.folder import PARTS
 from fewvos.results.left_out import LeftOut
 from fewvos.results.reader import read_results
 from fewvos.segmenter.options import Place
+from fewvos.text import folded
 
-_DEVICE_NAME = re.compile(r"^(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]|conin\$|conout\$)(?= *(\.|$))", re.IGNORECASE)
 _REASONS_SHOWN = 3
 
 
@@ -70,17 +69,12 @@ def require_videos(inputs: Inputs) -> list[Source]:
     return inputs.videos
 
 
-def portable_name(name: str) -> str:
-    """The nearest path that Windows allows."""
-    parts = (re.sub(r'[<>:"\\|?*\0-\x1f]|[. ]$', "_", part) for part in name.split("/"))
-    return "/".join(_DEVICE_NAME.sub(r"\g<0>_", part) for part in parts)
-
-
 def _unique(names: dict[Path, str], out: Path) -> list[Source]:
     is_strict = cache(partial(_has_windows_rules, out))
 
     def allowed(name: str) -> str:
-        return portable if (portable := portable_name(name)) != name and is_strict() else name
+        portable = "/".join(map(portable_name, name.split("/")))
+        return portable if portable != name and is_strict() else name
 
     names = {video: allowed(name) for video, name in names.items()}
     for rename in (_with_folders, _with_suffix, _with_hash):

@@ -9,12 +9,12 @@ from statistics import fmean
 from typing import TypeVar
 
 from fewvos.errors import FewvosError
-from fewvos.formats.documents import folded
 from fewvos.formats.truth import TruthFrame
 from fewvos.media.video import Video
 from fewvos.results.reader import VideoResults
 from fewvos.results.rows import Row
 from fewvos.scoring.signatures import NEAR_DUPLICATE, correlations, find_copies, signature
+from fewvos.text import folded
 
 Key = TypeVar("Key", str, int)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import MaskValues
-from fewvos.formats.documents import folded, grouped
+from fewvos.formats.documents import grouped
 from fewvos.formats.truth import open_truth
 from fewvos.records import VOID, Labels, Picture
 from fewvos.results.reader import VideoResults, find_results
@@ -21,6 +21,7 @@ from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, Figure, figure,
 from fewvos.scoring.pairing import assign_videos
 from fewvos.scoring.scorer import total
 from fewvos.scoring.sheet import comparison_sheet
+from fewvos.text import folded
 
 Figures: TypeAlias = Mapping[str, Figure]  # by the names in `METRICS`
 
