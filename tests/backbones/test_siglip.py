@@ -31,7 +31,7 @@ def test_the_towers_equal_those_of_transformers():
     assert siglip.load_image_tower(Runtime.choose())(picture) @ expected.image_embeds[0] > 0.995
 
 
-def test_a_download_is_announced_before_it_starts(monkeypatch, capsys):
+def test_a_download_is_announced_before_it_starts(monkeypatch, caplog):
     def unreachable(*arguments, **options):
         raise FewvosError("no network")
 
@@ -39,7 +39,7 @@ def test_a_download_is_announced_before_it_starts(monkeypatch, capsys):
     monkeypatch.setattr(siglip, "model_file", unreachable)
     with pytest.raises(FewvosError):
         siglip.load_image_tower.__wrapped__(EXACT)
-    assert "1.5 GB" in capsys.readouterr().err
+    assert "1.5 GB" in caplog.text
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)

@@ -3,7 +3,7 @@
 The checkpoint is memory-mapped, so each tower reads only its own weights, and the text tower only its tokens' rows.
 """
 
-import sys
+import logging
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -63,7 +63,7 @@ class Encoder:
 
 
 class AttentionPool:
-    """One learned query that attends to all patches: [B, N, C] to [B, C]."""
+    """One learned query that attends to all patches, and the layers after it."""
 
     def __init__(self, weights: Weights) -> None:
         parts = weights["attention.in_proj_weight"].chunk(3), weights["attention.in_proj_bias"].chunk(3)
@@ -72,9 +72,15 @@ class AttentionPool:
         self.key, self.value = Dense(*key, weights.runtime), Dense(*value, weights.runtime)
         self.proj, self.norm, self.mlp = weights.dense("attention.out_proj"), weights.norm("layernorm"), Mlp(weights)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        x = self.proj(attend(self.query.expand(len(x), -1, -1, -1), _heads(self.key(x)), _heads(self.value(x))))
-        return (x + self.mlp(self.norm(x)))[:, 0]
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Patches [1, N, C] to the pooled value [C] and each patch's own, [N, C]."""
+        values = self.value(x)
+        return attend(self.query, _heads(self.key(x)), _heads(values))[0, 0], values[0]
+
+    def embed(self, values: Tensor) -> Tensor:
+        """Values [..., C] to unit vectors, in float32."""
+        x = self.proj(values)
+        return F.normalize((x + self.mlp(self.norm(x))).float(), dim=-1)
 
 
 class ImageTower:
@@ -93,11 +99,20 @@ class ImageTower:
         """
         return self._run(torch.from_numpy(picture))[0].cpu()
 
-    def _forward(self, picture: Tensor) -> tuple[Tensor]:
+    def patches(self, picture: Picture) -> tuple[Tensor, Tensor]:
+        """The same vector, and one [14, 14, C] for each patch as if it alone were pooled (MaskCLIP, Zhou et al., 2022).
+
+        They locate only roughly: many a background patch carries the picture's subject.
+        """
+        whole, values = self._run(torch.from_numpy(picture))
+        return whole.cpu(), self.pool.embed(values).unflatten(0, (len(picture) // PATCH, -1)).cpu()
+
+    def _forward(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         side = len(picture) // PATCH
         pixels = (picture / 127.5 - 1).to(self.runtime.dtype)
         patches = pixels.reshape(side, PATCH, side, -1).transpose(1, 2).reshape(1, side * side, -1)
-        return (F.normalize(self.pool(self.encoder(self.patch_embed(patches) + self.pos_embed)).float())[0],)
+        pooled, values = self.pool(self.encoder(self.patch_embed(patches) + self.pos_embed))
+        return self.pool.embed(pooled[None])[0], values
 
 
 class TextTower:
@@ -144,6 +159,7 @@ def text_embedder(runtime: Runtime, folder: str | None = None) -> Callable[[Sequ
 
 def _checkpoint(folder: str | None) -> dict[str, Tensor]:
     if not folder and not stored_file(SIGLIP):
-        print(f"Downloading {SIGLIP} (1.5 GB, once), which tells kinds of object apart by name.", file=sys.stderr)
+        notice = "Downloading %s (1.5 GB, once), which tells kinds of object apart by name."
+        logging.getLogger("fewvos").warning(notice, SIGLIP)
         model_file(SIGLIP, TOKENIZER)  # now, so that a later run with a new name needs no network
     return pretrained_weights(SIGLIP, folder)
