@@ -15,6 +15,7 @@ _PUBLIC = {
     "Segmenter": "segmenter:Segmenter",
     "TrackedObject": "records:TrackedObject",
     "export_results": "export:export",
+    "find_examples": "find:find_examples",
     "find_results": "results.reader:find_results",
     "score_results": "scoring.report:score",
     "segment_videos": "runs:segment_videos",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from fewvos.annotate.typical_frames import suggest as _suggest
     from fewvos.errors import FewvosError as FewvosError
     from fewvos.export import export as _export
+    from fewvos.find import find_examples as find_examples
     from fewvos.live.watching import watch as watch
     from fewvos.records import Example as Example
     from fewvos.records import ExampleSet as ExampleSet

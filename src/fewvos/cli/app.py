@@ -13,6 +13,7 @@ from fewvos.errors import FewvosError, describe
 
 COMMANDS = (
     "demo",
+    "find",
     "segment",
     "watch",
     "fit",

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from fewvos.errors import FewvosError
-from fewvos.formats import MaskValues, read_examples, select_classes
+from fewvos.formats import MaskValues, NoAnnotationsError, read_examples, select_classes
 from fewvos.formats.examples import DEFAULT_LIMIT
 from fewvos.media.labels import renumbering
 from fewvos.media.video import Video, open_video
@@ -304,12 +304,20 @@ def _saved_method(saved: Choice, options: Options, runtime: "Runtime") -> tuple[
 
 
 def _read(path: Path, choice: Choice, options: Options, mask_values: MaskValues | None) -> ExampleSet:
+    folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None
+
     def outlined(picture: Picture, boxes: np.ndarray) -> np.ndarray:
         from fewvos.backbones.sam import boxes_to_masks, load_sam
 
-        folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None
         return boxes_to_masks(load_sam(chosen_runtime(options), folder), picture, boxes)
 
     limit = DEFAULT_LIMIT if choice.method == Choice().method else _PUBLISHED_METHOD_EXAMPLES
     classes = options.get("classes")
-    return read_examples(path, classes=classes, limit=limit, boxes_to_masks=outlined, mask_values=mask_values)
+    try:
+        return read_examples(path, classes=classes, limit=limit, boxes_to_masks=outlined, mask_values=mask_values)
+    except NoAnnotationsError:
+        from fewvos.find import read_photographs
+
+        if examples := read_photographs(path, runtime=chosen_runtime(options), classes=classes, weights=folder):
+            return examples
+        raise
