@@ -14,7 +14,7 @@ from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
 from fewvos.records import VOID, Estimate, Frame
 from fewvos.results.manifest import Manifest
-from fewvos.results.presence import gated
+from fewvos.results.presence import thresholded
 from fewvos.results.rows import pack
 from fewvos.results.writer import ResultsWriter
 
@@ -33,7 +33,7 @@ def store_truth(bench: Path, name: str, folder: Path) -> None:
         for index, mask in enumerate(masks):
             labels = cv2.resize(mask, SIZE, interpolation=cv2.INTER_NEAREST)
             frame = Frame(index, float(index / video.rate), labels)
-            writer.add(pack(gated(frame, Estimate(labels, (0.9,) * len(classes)), classes, 0.5)))
+            writer.add(pack(thresholded(frame, Estimate(labels, (0.9,) * len(classes)), classes, 0.5)))
         writer.finish()
 
 

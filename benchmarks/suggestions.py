@@ -16,8 +16,8 @@ import numpy as np
 from episodes import Episode, episodes, parser
 
 from fewvos import Example, Prediction, Segmenter, find_results, segment_videos
+from fewvos.annotate.representative_frames import suggest
 from fewvos.annotate.suggestions import suggest_frames
-from fewvos.annotate.typical_frames import suggest
 
 
 def suggested(segmenter: Segmenter, episode: Episode, count: int, *, page: bool) -> list[int]:

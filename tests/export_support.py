@@ -14,7 +14,7 @@ from fewvos.export import FORMATS, export
 from fewvos.media.video import open_video
 from fewvos.records import Box, Estimate, Frame, Instance
 from fewvos.results.manifest import Manifest
-from fewvos.results.presence import gated
+from fewvos.results.presence import thresholded
 from fewvos.results.rows import pack
 from fewvos.results.writer import ResultsWriter
 
@@ -64,7 +64,7 @@ def write_results(folder, frames, classes=("dog",), *, source=None, scores=None,
             index = manifest.start + place * manifest.every
             stamp = Frame(index, float(index / manifest.rate), None, captured=times[place] if times else None)
             estimate = estimate_of(frame, classes, scores[place] if scores else 0.9, (height, width))
-            writer.add(pack(gated(video.frame_at(index) if video else stamp, estimate, classes, 0.5)))
+            writer.add(pack(thresholded(video.frame_at(index) if video else stamp, estimate, classes, 0.5)))
         if complete:
             writer.finish()
     return folder

@@ -94,7 +94,7 @@ def test_a_tracker_rebuilt_from_the_frames_that_it_remembers_goes_on_alike(seed,
     rebuilt = Tracker(last_track=max((state.track for frame in states[:stop] for state in frame), default=0))
     for now in range(stop):
         if rebuilt.remembers(stop - 1 - now, (stop - 1 - now) / rate):
-            rebuilt.replay(frames[now], states[now], now / rate, False)
+            rebuilt.restore(frames[now], states[now], now / rate, False)
     assert [rebuilt.update(frames[now], now / rate) for now in range(stop, 28)] == states[stop:]
 
 

@@ -20,14 +20,14 @@ _PUBLIC = {
     "score_results": "scoring.report:score",
     "segment_videos": "runs:segment_videos",
     "set_threshold": "results.threshold:set_threshold",
-    "suggest_labels": "annotate.typical_frames:suggest",
-    "to_pandas": "results.table:to_pandas",
+    "suggest_labels": "annotate.representative_frames:suggest",
+    "to_pandas": "results.prediction:to_pandas",
     "watch": "live.watching:watch",
 }
 __all__ = list(_PUBLIC)
 
 if TYPE_CHECKING:
-    from fewvos.annotate.typical_frames import suggest as _suggest
+    from fewvos.annotate.representative_frames import suggest as _suggest
     from fewvos.errors import FewvosError as FewvosError
     from fewvos.export import export as _export
     from fewvos.find import find_examples as find_examples
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
     from fewvos.records import Frame as Frame
     from fewvos.records import TrackedObject as TrackedObject
     from fewvos.results.prediction import Prediction as Prediction
+    from fewvos.results.prediction import to_pandas as to_pandas
     from fewvos.results.reader import find_results as find_results
-    from fewvos.results.table import to_pandas as to_pandas
     from fewvos.results.threshold import set_threshold as set_threshold
     from fewvos.runs import segment_videos as segment_videos
     from fewvos.scoring.report import score as _score

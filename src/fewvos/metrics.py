@@ -2,13 +2,12 @@
 
 import math
 from functools import cache
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Mask: TypeAlias = NDArray[np.bool_]
+from fewvos.records import Mask
 
 CONTOUR_TOLERANCE = 0.008  # of the diagonal, as in the DAVIS benchmark
 

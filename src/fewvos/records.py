@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Picture: TypeAlias = NDArray[np.uint8]  # [H, W, 3], RGB, upright
 Labels: TypeAlias = NDArray[np.uint8]  # [H, W]: 0 is background, 1 the first class
+Mask: TypeAlias = NDArray[np.bool_]  # [H, W]
 ObjectMap: TypeAlias = NDArray[np.uint16]  # [H, W]: 0 is no object, other values number the objects
 Threshold: TypeAlias = float | Mapping[str, float]  # for all classes, or by class name
 
@@ -24,39 +25,63 @@ OTHER_CLASSES = "*"  # in a `Threshold`: the classes that it does not name
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A labelled picture. One without any labelled pixel says "this is not it"."""
+    """A labelled picture. One without any labelled pixel is a negative example.
+
+    Attributes:
+        image: uint8 RGB [H, W, 3].
+        labels: Integers [H, W]: 0 is background, 1 the first class, and 255 void, which counts as neither.
+        name: For messages, sheets and files.
+        speaks_for: The labels that were looked for; None is all. Its background says nothing about the others.
+        video: With `frame`, makes it a correction of the video that has this `identity` in its manifest.
+        frame: The number of the corrected frame.
+        objects: Integers [H, W] that number the objects from 1; None where only the classes are known.
+        group: The video or folder that it came from. An estimate of accuracy leaves out a group as a whole.
+    """
 
     image: Picture
     labels: Labels
     name: str = ""
-    # The labels that were looked for (None: all). Unlabelled pixels say nothing about the other classes.
     speaks_for: frozenset[int] | None = None
-    # A correction also names the video (by its identity, not its path) and the frame that it was drawn on.
     video: str | None = None
     frame: int | None = None
-    objects: ObjectMap | None = None  # at the labels' size; None where only the classes are known
-    group: str | None = None  # the video or folder that it came from, where that is known
+    objects: ObjectMap | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class ExampleSet:
-    """Examples and the names of their classes: label 1 is `classes[0]`."""
+    """Examples and the names of their classes.
+
+    Attributes:
+        classes: Label 1 is `classes[0]`.
+        examples: At least one must show a class.
+        sampled_from: The number of labelled pictures that were found, if these are only a sample of them.
+        unlabelled: The number of pictures that were left out because nobody had labelled them.
+    """
 
     classes: tuple[str, ...]
     examples: tuple[Example, ...]
-    sampled_from: int | None = None  # the number of labelled pictures, if these are only a sample of them
-    unlabelled: int = 0  # pictures that were left out because nobody had labelled them
+    sampled_from: int | None = None
+    unlabelled: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One decoded frame. `index` counts from the source's first frame, whatever part of it is read."""
+    """One decoded frame.
+
+    Attributes:
+        index: Its number, from the source's first frame, whatever part of the source is read.
+        seconds: Its time from that frame.
+        image: uint8 RGB [H, W, 3], upright.
+        stem: Its file's stem, in a folder of frames.
+        captured: When a photograph was taken, by its EXIF.
+    """
 
     index: int
     seconds: float
     image: Picture
-    stem: str | None = None  # its file's stem, in a folder of frames
-    captured: datetime | None = None  # when a photograph was taken, by its EXIF
+    stem: str | None = None
+    captured: datetime | None = None
 
 
 class Box(NamedTuple):

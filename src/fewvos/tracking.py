@@ -23,7 +23,7 @@ Indices = NDArray[np.intp]
 class TrackerConfig:
     """An object's size is the square root of its area."""
 
-    lost_track_seconds: float = 1.25  # how long a track outlives its last sighting
+    lost_track_seconds: float = 1.25  # how long a track outlives its last observation
     min_lost_frames: int = 4  # the same in frames, where they are seconds apart
     max_lost_frames: int = 300  # and at most, which bounds what is read to rebuild the state
     search_sizes: float = 1.25  # the least radius of the search around a predicted position, in sizes
@@ -40,7 +40,7 @@ class TrackerConfig:
 
 
 class TrackState(NamedTuple):
-    """What a track carries on from a sighting. With the object itself, this is all of its state."""
+    """What a track carries on from an observation. With the object itself, this is all of its state."""
 
     track: int
     velocity_x: float = 0.0  # in pixels a frame
@@ -49,7 +49,7 @@ class TrackState(NamedTuple):
     error: float = 0.0  # in pixels: how far its object has lately been from where it was predicted
 
 
-class _Sighting(NamedTuple):
+class _Observation(NamedTuple):
     instance: Instance
     state: TrackState
     step: int  # the frame's place among those that were linked
@@ -62,7 +62,7 @@ class Tracker:
     def __init__(self, *, last_track: int = 0, config: TrackerConfig | None = None) -> None:
         self.last_track = last_track
         self.config = config or TrackerConfig()
-        self._sightings: dict[int, _Sighting] = {}  # the latest of each track that is alive
+        self._observations: dict[int, _Observation] = {}  # the latest of each track that is alive
         self._step = 0
 
     def link(self, instances: Sequence[Instance], seconds: float, cut: bool = False) -> list[int]:
@@ -70,19 +70,19 @@ class Tracker:
         return [state.track for state in self.update(instances, seconds, cut)]
 
     def update(self, instances: Sequence[Instance], seconds: float, cut: bool = False) -> list[TrackState]:
-        """Like `link`, with what `replay` needs."""
+        """Like `link`, with what `restore` needs."""
         self._advance(seconds, cut)
-        sightings = [self._sightings[track] for track in sorted(self._sightings)]
-        matches = self._match(sightings, instances) if sightings and instances else {}
+        observations = [self._observations[track] for track in sorted(self._observations)]
+        matches = self._match(observations, instances) if observations and instances else {}
         states = [
-            self._continued(sightings[matches[place]], instance) if place in matches else self._opened(instance)
+            self._continued(observations[matches[place]], instance) if place in matches else self._opened(instance)
             for place, instance in enumerate(instances)
         ]
         self._record(instances, states, seconds)
         return states
 
-    def replay(self, instances: Sequence[Instance], states: Sequence[TrackState], seconds: float, cut: bool) -> None:
-        """Take a frame that was linked before. Replaying all those that it `remembers` rebuilds a tracker exactly."""
+    def restore(self, instances: Sequence[Instance], states: Sequence[TrackState], seconds: float, cut: bool) -> None:
+        """Take a frame that was linked before. Restoring all those that it `remembers` rebuilds a tracker exactly."""
         self._advance(seconds, cut)
         self._record(instances, states, seconds)
 
@@ -94,15 +94,15 @@ class Tracker:
 
     def _advance(self, seconds: float, cut: bool) -> None:
         self._step += 1
-        self._sightings = {
+        self._observations = {
             track: last
-            for track, last in self._sightings.items()
+            for track, last in self._observations.items()
             if not cut and self.remembers(self._step - last.step, seconds - last.seconds)
         }
 
     def _record(self, instances: Sequence[Instance], states: Sequence[TrackState], seconds: float) -> None:
         for instance, state in zip(instances, states, strict=True):
-            self._sightings[state.track] = _Sighting(instance, state, self._step, seconds)
+            self._observations[state.track] = _Observation(instance, state, self._step, seconds)
 
     def _opened(self, instance: Instance) -> TrackState:
         self.last_track += 1
@@ -113,7 +113,7 @@ class Tracker:
         config = self.config
         return min(config.max_search_sizes * size, config.max_search_pixels) / config.search_errors
 
-    def _continued(self, last: _Sighting, instance: Instance) -> TrackState:
+    def _continued(self, last: _Observation, instance: Instance) -> TrackState:
         config, gap, state = self.config, self._step - last.step, last.state
         (x, y), (last_x, last_y) = instance.centroid, last.instance.centroid
         miss_x, miss_y = (x - last_x) / gap - state.velocity_x, (y - last_y) / gap - state.velocity_y
@@ -125,12 +125,12 @@ class Tracker:
         velocity = state.velocity_x + share * miss_x, state.velocity_y + share * miss_y
         return _rounded(state.track, *velocity, size, min(error, self._max_error(size)))
 
-    def _match(self, sightings: Sequence[_Sighting], instances: Sequence[Instance]) -> dict[int, int]:
-        """For the objects that continue a track: its place among `sightings`, by their place among `instances`."""
+    def _match(self, observations: Sequence[_Observation], instances: Sequence[Instance]) -> dict[int, int]:
+        """For the objects that continue a track: its place among `observations`, by their place among `instances`."""
         config = self.config
-        old, new = _Table([last.instance for last in sightings]), _Table(instances)
-        states = np.array([last.state for last in sightings])
-        gap = self._step - np.array([last.step for last in sightings])
+        old, new = _Table([last.instance for last in observations]), _Table(instances)
+        states = np.array([last.state for last in observations])
+        gap = self._step - np.array([last.step for last in observations])
         travel, size = states[:, 1:3] * gap[:, None], states[:, 3]
         radius = np.maximum(config.search_sizes * size, config.search_errors * states[:, 4])
         proximity_weight = config.proximity_weight * radius / (config.search_sizes * size)  # where IoU says less

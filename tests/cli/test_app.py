@@ -7,7 +7,7 @@ import pytest
 from support import CARPHONE
 
 from fewvos.cli.app import COMMANDS, run
-from fewvos.cli.options import parse_classes, parse_moment, parse_settings
+from fewvos.cli.options import parse_classes, parse_frame_or_time, parse_settings
 from fewvos.errors import FewvosError
 
 SEGMENT = ["segment", ".", str(CARPHONE), "--out", "out"]
@@ -61,13 +61,13 @@ def test_json_reports_an_error_too(tmp_path, capsys):
     ("text", "seconds"), [("4.5s", 4.5), ("90 s", 90), ("1:30", 90), ("1:02:03.5", 3723.5), ("100:00", 6000)]
 )
 def test_times(text, seconds):
-    assert parse_moment(text, "--start") == timedelta(seconds=seconds)
+    assert parse_frame_or_time(text, "--start") == timedelta(seconds=seconds)
 
 
 @pytest.mark.parametrize("text", ["", "-1", "4.5", "1:75", "1,5s", "1e9s", "9" * 30])
 def test_what_is_neither_a_frame_nor_a_time_is_refused(text):
     with pytest.raises(FewvosError, match="--end takes"):
-        parse_moment(text, "--end")
+        parse_frame_or_time(text, "--end")
 
 
 def test_settings_get_their_types():

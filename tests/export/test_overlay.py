@@ -10,8 +10,8 @@ from formats_support import HEIGHT, WIDTH, disc, encode, moving, refusal, save
 from support import contents
 
 from fewvos.export import export
-from fewvos.export.sheet import contact_sheet
 from fewvos.media.drawing import class_colour
+from fewvos.media.sheets import contact_sheet
 from fewvos.media.video import open_video
 from fewvos.records import Example, ExampleSet
 

@@ -46,7 +46,7 @@ def test_pictures_of_other_classes_are_few_among_the_examples(tmp_path):
 
 
 def test_corrections_and_picked_classes_are_found_beyond_the_survey(tmp_path, monkeypatch):
-    monkeypatch.setattr(mask_sets, "SURVEYED_FILES", 4)
+    monkeypatch.setattr(mask_sets, "MAX_SCANNED_FILES", 4)
     for number in range(40):
         blank(tmp_path / f"images/{number}.png", 8, 8)
         save(tmp_path / f"masks/{number}.png", np.full((8, 8), 2 if number == 33 else 1, np.uint8))

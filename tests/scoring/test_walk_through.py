@@ -8,7 +8,7 @@ from pathlib import Path
 from footage import example_set, scene, write_clip
 from support import write_examples
 
-from fewvos.annotate import typical_frames
+from fewvos.annotate import representative_frames
 from fewvos.cli.app import run
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -18,7 +18,7 @@ def test_accuracy_for_a_methods_section(simple_method, tmp_path, monkeypatch, ca
     pages = "\n".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
     (section,) = re.findall(r"^#+ Accuracy for a methods section\n(.*?)^#", pages, re.MULTILINE | re.DOTALL)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(typical_frames, "_PATCHES", 48)
+    monkeypatch.setattr(representative_frames, "_PATCHES", 48)
     write_examples(tmp_path / "examples", example_set(*(scene(seed, seed, (1, 1)) for seed in (0, 4, 8))))
     for seed in range(10, 15):
         write_clip(tmp_path / f"videos/well-{seed}", seed, count=3, labels=(1, 1))

@@ -1,7 +1,7 @@
 """The frames of a video's results where a correction would help most.
 
 A correction teaches most where the mask is wrong, and it mends the frames that look like its own. So each frame gets
-a doubt, and a suggestion is a doubtful frame with much doubt around it. No two go to the same stretch.
+an uncertainty, and a suggestion is an uncertain frame with much uncertainty around it. No two go to the same stretch.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.metrics import Mask, region_similarity
-from fewvos.records import Labels
+from fewvos.metrics import region_similarity
+from fewvos.records import Labels, Mask
 from fewvos.results.rows import Row
 
 Series = NDArray[np.float64]  # one value for each frame
@@ -28,9 +28,9 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class SuggestionSettings:
-    reach_seconds: float = 2.0  # about how long an object keeps its look
-    reach_share: float = 1 / 6  # in a short clip, three corrections should divide it between them
-    plain_doubt: float = 0.05  # even a mask that shows no sign of trouble misses about this share of J
+    sigma_seconds: float = 2.0  # about how long an object keeps its look
+    max_sigma_share: float = 1 / 6  # in a short clip, three corrections should divide it between them
+    base_uncertainty: float = 0.05  # even a mask that shows no cue of trouble misses about this share of J
     shape_gap: int = 2  # frames between masks that are compared: the next one is smoothed to be alike
     shape_samples: int = 200  # the most frames whose masks are read, so that a long video costs no more
     shape_side: int = 256  # pixels that are enough to compare two shapes
@@ -48,48 +48,48 @@ def suggest_frames(
     if not rows:
         return []
     duration = rows[-1].seconds - rows[0].seconds
-    reach = max(1.0, len(rows) * min(settings.reach_share, settings.reach_seconds / (duration or 1)))
-    signs = _presence_signs(rows, threshold, reach)
-    signs["Mask changes shape"] = _shape_changes(rows, labels_of, settings)
-    signs["Typical of this stretch"] = np.array([settings.plain_doubt * any(row.area.values()) for row in rows])
-    doubt, places = np.sum(list(signs.values()), axis=0), np.arange(len(rows))
+    sigma = max(1.0, len(rows) * min(settings.max_sigma_share, settings.sigma_seconds / (duration or 1)))
+    cues = _presence_cues(rows, threshold, sigma)
+    cues["Mask changes shape"] = _shape_changes(rows, labels_of, settings)
+    cues["Typical of this stretch"] = np.array([settings.base_uncertainty * any(row.area.values()) for row in rows])
+    uncertainty, places = np.sum(list(cues.values()), axis=0), np.arange(len(rows))
     for place in (place for place, row in enumerate(rows) if row.corrected):
-        doubt *= 1 - _nearness(places - place, reach)
-    kernel = _nearness(np.arange(-int(3 * reach), int(3 * reach) + 1), reach)
+        uncertainty *= 1 - _gaussian(places - place, sigma)
+    kernel = _gaussian(np.arange(-int(3 * sigma), int(3 * sigma) + 1), sigma)
     suggestions = []
     for _ in range(count):
-        worth = doubt * _filtered(doubt, kernel)
+        worth = uncertainty * _filtered(uncertainty, kernel)
         if worth[place := int(worth.argmax())] < 1e-9:
             break
-        reason = max(signs, key=lambda reason: signs[reason][place])
+        reason = max(cues, key=lambda reason: cues[reason][place])
         suggestions.append(Suggestion(rows[place].index, float(worth[place]), reason))
-        doubt *= 1 - _nearness(places - place, reach)
+        uncertainty *= 1 - _gaussian(places - place, sigma)
     return suggestions
 
 
-def _nearness(distance: NDArray[np.integer], reach: float) -> Series:
-    return np.exp(-0.5 * (distance / reach) ** 2)
+def _gaussian(distance: NDArray[np.integer], sigma: float) -> Series:
+    return np.exp(-0.5 * (distance / sigma) ** 2)
 
 
 def _filtered(values: Series, kernel: Series) -> Series:
     return np.asarray(cv2.filter2D(values[None], -1, kernel[None], borderType=cv2.BORDER_CONSTANT)[0], np.float64)
 
 
-def _presence_signs(rows: Sequence[Row], threshold: float, reach: float) -> dict[str, Series]:
-    """Signs of a miss or a false alarm, from 0 to 1 in each frame, for the class that shows them most."""
+def _presence_cues(rows: Sequence[Row], threshold: float, sigma: float) -> dict[str, Series]:
+    """Cues of a miss or a false alarm, from 0 to 1 in each frame, for the class that shows them most."""
     presence = np.array([list(row.presence.values()) for row in rows]).T  # [classes, frames]
     found = np.array([list(row.area.values()) for row in rows]).T > 0
-    window = np.ones(2 * round(reach) + 1)
+    window = np.ones(2 * round(sigma) + 1)
     usually_found = np.array([_filtered(each.astype(np.float64), window) for each in found])
     usually_found /= _filtered(np.ones(len(rows)), window)
     room = np.where(presence >= threshold, 1 - threshold, threshold)
     borderline = (1 - np.abs(presence - threshold) / np.maximum(room, 1e-9)) ** 2 / 2  # on the threshold, a coin's toss
-    signs = {
+    cues = {
         "Unsure that it is there": borderline * found,
         "May have been missed": np.maximum(borderline, usually_found**2) * ~found,
         "Seen only briefly": (1 - usually_found) ** 2 * found,
     }
-    return {reason: sign.max(axis=0) for reason, sign in signs.items()}
+    return {reason: cue.max(axis=0) for reason, cue in cues.items()}
 
 
 def _shape_changes(rows: Sequence[Row], labels_of: Callable[[Row], Labels], settings: SuggestionSettings) -> Series:

@@ -20,7 +20,7 @@ def demo(
 ) -> None:
     """Learn "person" from one picture, find people in a street video, and write an overlay to look at."""
     began = time.monotonic()
-    from fewvos.cli.report import Report
+    from fewvos.cli.report import RunReporter
     from fewvos.demo import demo_examples, footage
     from fewvos.export import export
     from fewvos.files import set_aside
@@ -37,7 +37,7 @@ def demo(
     again = earlier is not None and earlier.manifest.identity == open_video(sources[0].path).identity
     if not example.exists():
         save_example(example, examples.classes, examples.examples[0])
-    with Report(sources, out, began) as report:
+    with RunReporter(sources, out, began) as report:
         segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device)
         report.fitted(segmenter)
         segment_videos(segmenter, sources, out, overwrite=again, on_progress=report.progress, on_outcome=report.outcome)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.sheets import check_sheet_path, save_sheet
+from fewvos.cli.terminal import check_sheet_path
 from fewvos.text import counted, printable
 
 
@@ -66,10 +66,9 @@ def fit(
             accuracy = segmenter.estimate_accuracy(on_progress=lambda share: advance(round(100 * share), 100))
     scores = accuracy.scores if accuracy else [None] * len(names)
     if sheet:
-        from fewvos.export.sheet import contact_sheet
-        from fewvos.segmenter.examples import at_picture_size
+        from fewvos.media.sheets import contact_sheet, save_sheet
 
-        save_sheet(sheet, contact_sheet(at_picture_size(segmenter.examples), scores))
+        save_sheet(sheet, contact_sheet(segmenter.examples, scores))
     if as_json:
         rows = [{"name": name, "J": score} for name, score in zip(names, scores, strict=True)]
         record = {"version": 1, "out": str(out), "fingerprint": segmenter.fingerprint, "classes": segmenter.classes}
@@ -83,7 +82,7 @@ def fit(
 
 
 def _show_scores(names: list[str], scores: Sequence[float | None]) -> None:
-    from fewvos.export.sheet import DOUBTFUL_SCORE
+    from fewvos.media.sheets import DOUBTFUL_SCORE
 
     if all(score is None for score in scores):
         return

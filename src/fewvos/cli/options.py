@@ -126,7 +126,7 @@ def parse_threshold(texts: Sequence[str] | None) -> float | dict[str, float]:
     return values if values.keys() - {OTHER_CLASSES} else values.get(OTHER_CLASSES, DEFAULT_THRESHOLD)
 
 
-def parse_moment(text: str, option: str) -> int | timedelta:
+def parse_frame_or_time(text: str, option: str) -> int | timedelta:
     """A frame's number (120), or a time (4.5s, 1:30, 1:02:03.5)."""
     text = text.strip()
     if re.fullmatch(r"\d{1,12}", text):

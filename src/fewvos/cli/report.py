@@ -28,7 +28,7 @@ _LOG_SECONDS = 30  # between lines of progress where there is no terminal, as in
 _LISTED_VIDEOS, _LISTED_FRAMES, _LISTED_NAMES = 40, 10, 5
 
 
-class Report:
+class RunReporter:
     """As a context it shows the progress, and takes Ctrl-C as the end of the run."""
 
     def __init__(

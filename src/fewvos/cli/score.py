@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.sheets import check_sheet_path, save_sheet
+from fewvos.cli.terminal import check_sheet_path
 from fewvos.errors import describe
 from fewvos.text import counted, printable
 
 if TYPE_CHECKING:
     from fewvos.scoring.figures import Figure
-    from fewvos.scoring.report import Figures, Report
+    from fewvos.scoring.report import Figures, ScoreReport
 
 _DEFAULT_SHEET = "worst-frames.png"
 _NAMES = {  # a heading, and what it means
@@ -63,7 +63,9 @@ def score(
         print(printable(f"The worst frames, beside their truth: {sheet}"))
 
 
-def _saved_sheet(report: "Report", path: Path) -> Path | None:
+def _saved_sheet(report: "ScoreReport", path: Path) -> Path | None:
+    from fewvos.media.sheets import save_sheet
+
     if report.sheet is None:
         return None
     try:
@@ -74,7 +76,7 @@ def _saved_sheet(report: "Report", path: Path) -> Path | None:
     return path
 
 
-def _show(report: "Report") -> None:
+def _show(report: "ScoreReport") -> None:
     from fewvos.scoring.figures import CONFIDENCE
     from fewvos.scoring.report import describe_left_out
 

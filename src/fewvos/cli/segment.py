@@ -59,7 +59,10 @@ def segment(
     """Segment the examples' classes in every frame of the videos. The same command carries on after a stop."""
     began = time.monotonic()
     try:
-        first, last = options.parse_moment(start, "--start"), options.parse_moment(end, "--end") if end else None
+        first, last = (
+            options.parse_frame_or_time(start, "--start"),
+            options.parse_frame_or_time(end, "--end") if end else None,
+        )
         chosen = options.parse_settings(settings, recipe, online_learning)
         thresholds = options.parse_threshold(threshold)
         share, shares = _parse_shard(shard)
@@ -67,7 +70,7 @@ def segment(
         for video in videos:
             check_exists(video, "video")
 
-        from fewvos.cli.report import Report
+        from fewvos.cli.report import RunReporter
         from fewvos.runs.batch import check_bounds, segment_videos
         from fewvos.runs.naming import find_inputs, require_videos
         from fewvos.segmenter import Segmenter
@@ -77,7 +80,7 @@ def segment(
         sources = require_videos(inputs)
         if shares > 1:
             sources = sorted(sources, key=lambda source: source.name)[share::shares]
-        report = Report(sources, out, began, as_json, inputs.passed_over)
+        report = RunReporter(sources, out, began, as_json, inputs.passed_over)
         with ExitStack() as stack:
             stack.enter_context(report)
             segmenter = Segmenter.fit(

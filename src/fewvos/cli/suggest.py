@@ -25,8 +25,8 @@ def suggest(
     device: options.Device = None,
 ) -> None:
     """Choose the frames most worth labelling next."""
-    from fewvos.annotate.typical_frames import suggest as choose
-    from fewvos.annotate.typical_frames import write_prelabelled
+    from fewvos.annotate.representative_frames import suggest as choose
+    from fewvos.annotate.representative_frames import write_prelabelled
     from fewvos.cli.counter import count_bar
 
     with count_bar("frames") as advance:

@@ -48,3 +48,8 @@ def check_exists(path: Path, what: str) -> None:
     if is_address(path):  # not repeated, since it may hold a password
         raise FewvosError(f"The {what} cannot be an address. For a stream, use `fewvos watch EXAMPLES ADDRESS`.")
     raise FewvosError(f"{path} does not exist. Check the path of the {what}.")
+
+
+def check_sheet_path(path: Path | None) -> None:
+    if path and (path.suffix.lower() not in (".jpg", ".jpeg", ".png") or path.is_dir()):
+        raise FewvosError(f"The sheet cannot be saved as {path}; name a file that ends in .jpg or .png.")

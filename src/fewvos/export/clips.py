@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from fewvos.errors import FewvosError
-from fewvos.export.selection import Selection
-from fewvos.export.sources import dated_rows
+from fewvos.export.selection import Selection, dated_rows
 from fewvos.export.units import Units
 from fewvos.file_names import UniqueNames, portable_name, slug
 from fewvos.media.images import write_picture

@@ -10,8 +10,8 @@ from pkgutil import resolve_name
 from fewvos.errors import FewvosError
 from fewvos.export.clips import Clip
 from fewvos.export.destination import check_free, staged
-from fewvos.export.inputs import Inputs, gather
-from fewvos.export.options import Options
+from fewvos.export.inputs import ExportInputs, gather
+from fewvos.export.options import ExportOptions
 from fewvos.export.selection import Selection, add_negatives, held_out
 from fewvos.export.target import Shapes, Target
 from fewvos.export.units import Units, parse_duration, parse_pixel_size
@@ -76,10 +76,13 @@ def export(
         skip_unfinished: Leave out unfinished results, which otherwise stop the export.
         on_progress: Gets the frames done, and their total. An exception from it ends the export.
 
+    Returns:
+        What was written, and what had to be left out.
+
     Raises:
         FewvosError: Nothing could be exported, and nothing was written.
     """
-    options = Options(
+    options = ExportOptions(
         format=format,
         every=every,
         min_score=min_score,
@@ -136,7 +139,7 @@ def _wanted(
     return {name: set(indices) for name, indices in frames.items() if videos is None or name in videos}
 
 
-def _selections(inputs: Inputs, options: Options, results_dir: Path) -> list[Selection]:
+def _selections(inputs: ExportInputs, options: ExportOptions, results_dir: Path) -> list[Selection]:
     if options.kind.lists_every_input:
         return inputs.selections
     if options.kind.shapes and options.min_score is not None:
@@ -155,7 +158,7 @@ def _selections(inputs: Inputs, options: Options, results_dir: Path) -> list[Sel
 
 
 def _clips(
-    selections: Sequence[Selection], classes: Sequence[str], options: Options, on_frame: Callable[[], None]
+    selections: Sequence[Selection], classes: Sequence[str], options: ExportOptions, on_frame: Callable[[], None]
 ) -> list[Clip]:
     slugs = UniqueNames()
     validated = held_out(selections, options.validation) if options.validation else set()
@@ -173,14 +176,14 @@ def _clips(
     ]
 
 
-def _problems(inputs: Inputs, clips: Sequence[Clip]) -> tuple[str, ...]:
+def _problems(inputs: ExportInputs, clips: Sequence[Clip]) -> tuple[str, ...]:
     return (
         *(f"{each.name} is left out: {each.reason}" for each in inputs.unusable),
         *(f"{clip.results.name}: {clip.describe(clip.skipped)}" for clip in clips if clip.skipped),
     )
 
 
-def _notes(inputs: Inputs, clips: Sequence[Clip], options: Options) -> Iterator[str]:
+def _notes(inputs: ExportInputs, clips: Sequence[Clip], options: ExportOptions) -> Iterator[str]:
     if options.skip_unfinished or options.kind.lists_every_input:
         fate = "left out" if options.skip_unfinished else "marked so in the table"
         yield from (f"{name} is not complete, and is {fate}." for name in inputs.unfinished)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.export.options import Options
+from fewvos.export.options import ExportOptions
 from fewvos.export.selection import Selection, select_frames
 from fewvos.export.target import MissingInput
 from fewvos.results.left_out import read_left_out
@@ -13,19 +13,19 @@ from fewvos.results.reader import VideoResults, find_results
 
 
 @dataclass
-class Inputs:
+class ExportInputs:
     selections: list[Selection] = field(default_factory=list)
     unusable: list[MissingInput] = field(default_factory=list)  # results that should have been exported
     unsegmented: list[MissingInput] = field(default_factory=list)  # what the runs made no results for
     unfinished: list[str] = field(default_factory=list)
 
 
-def gather(folder: Path, wanted: Mapping[str, Collection[int] | None] | None, options: Options) -> Inputs:
+def gather(folder: Path, wanted: Mapping[str, Collection[int] | None] | None, options: ExportOptions) -> ExportInputs:
     """Read every row, and open every video that is needed, so that trouble shows now and not after an hour.
 
     `wanted` limits it to these videos, and to these frames of each.
     """
-    inputs = Inputs()
+    inputs = ExportInputs()
 
     def is_wanted(name: str) -> bool:
         return wanted is None or name in wanted
@@ -60,7 +60,7 @@ def gather(folder: Path, wanted: Mapping[str, Collection[int] | None] | None, op
     return inputs
 
 
-def _check_source(results: VideoResults, options: Options) -> None:
+def _check_source(results: VideoResults, options: ExportOptions) -> None:
     try:
         results.open_source()
     except FewvosError as error:
@@ -68,7 +68,9 @@ def _check_source(results: VideoResults, options: Options) -> None:
         raise FewvosError(f"{error}{cure}") from error
 
 
-def _finished(videos: list[VideoResults], folder: Path, options: Options, inputs: Inputs) -> list[VideoResults]:
+def _finished(
+    videos: list[VideoResults], folder: Path, options: ExportOptions, inputs: ExportInputs
+) -> list[VideoResults]:
     """A run that was only interrupted can be finished first, so it stops the export. One that failed cannot."""
     finished = [results for results in videos if results.manifest.complete]
     waiting = [results.name for results in videos if not (results.manifest.complete or results.manifest.error)]

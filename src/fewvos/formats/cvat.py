@@ -17,7 +17,7 @@ from fewvos.media.video import Video, open_video
 from fewvos.records import Picture
 from fewvos.text import folded
 
-Mark = tuple[Element, Element | None]  # a shape, and the track that it belongs to
+TrackedShape = tuple[Element, Element | None]  # a shape, and the track that it belongs to
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def _size(side: Callable[[str], str | None]) -> tuple[int, int] | None:
     return (int(width), int(height)) if width and height else None
 
 
-def _entry(task: _Task, name: str, marks: list[Mark], size: tuple[int, int] | None) -> Entry:
+def _entry(task: _Task, name: str, marks: list[TrackedShape], size: tuple[int, int] | None) -> Entry:
     picture = partial(task.picture, name)
 
     def layered() -> list[Shape]:

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.records import ObjectMap, Picture
+from fewvos.records import Mask, ObjectMap, Picture
 
-Mask: TypeAlias = NDArray[np.bool_]  # [H, W]
-Box: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
+RelativeBox: TypeAlias = tuple[float, float, float, float]  # left, top, right, bottom
 BoxesToMasks: TypeAlias = Callable[[Picture, NDArray[np.float32]], NDArray[np.bool_]]  # boxes [N, 4] -> [N, H, W]
 MaskValues: TypeAlias = Literal["classes", "objects", "inverted"]
 Item = TypeVar("Item")
@@ -20,7 +19,7 @@ Item = TypeVar("Item")
 IGNORED = "__ignore__"  # LabelMe's name for void, used here for every format
 UNNAMED = "object"  # the class of a set that names none
 CROWD = "__crowd__"  # as a shape's `instance`: several objects that were not told apart
-SURVEYED_FILES = 3000  # where each picture has a file of its own, so many are read in a few seconds
+MAX_SCANNED_FILES = 3000  # where each picture has a file of its own, so many are read in a few seconds
 _BACKGROUND_NAMES = frozenset({"background", "bg"})
 
 
@@ -47,7 +46,7 @@ class Shape:
 
     name: str
     draw: Callable[[int, int], Crop] | None = None  # given the picture's height and width
-    box: Box | None = None  # in shares of the picture's width and height
+    box: RelativeBox | None = None  # in shares of the picture's width and height
     share: float = 1.0  # roughly how much of the picture it covers
     instance: Hashable = None  # a track or group: shapes of a class that share it are one object. None: its own.
 

@@ -216,7 +216,7 @@ class Location:
                         return folder / wanted
             # CVAT names video frames without a suffix, and people convert their pictures after labelling.
             found = self.pictures_named(wanted.stem if is_picture(Path(wanted)) else wanted.name)
-            ranks = {file: _likeness(file, wanted, origin) for file in found}
+            ranks = {file: _path_rank(file, wanted, origin) for file in found}
             top = max(ranks.values(), default=None)
             best = [file for file in found if ranks[file] == top]
             if len(best) > 1:
@@ -272,7 +272,7 @@ def as_uploaded(stem: str) -> str:
     return re.sub(r"[^\w.-]", "", folded(stem).replace(" ", "_"))
 
 
-def _likeness(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool, bool]:
+def _path_rank(file: Path, wanted: PurePosixPath, origin: Path) -> tuple[int, bool, bool, bool, bool]:
     """How many last folders agree; whether it is by the annotation, in its split, among images, of the same type."""
     pairs = zip(reversed(file.parent.parts), reversed(wanted.parent.parts), strict=False)
     agreeing = [folded(here) == folded(there) for here, there in pairs]

@@ -6,9 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
 from fewvos.errors import FewvosError
 from fewvos.formats.dataset import BoxesToMasks, Dataset, Entry, MaskValues, class_names
 from fewvos.formats.decoding import DamagedPictureError, decode_entry
@@ -33,11 +30,15 @@ def read_examples(
     """Read annotated pictures from a folder, an annotation file or a zip archive, in whichever format it has.
 
     Args:
+        path: The folder, the annotation file or the zip.
         classes: Keep only these, in this order. The others become background.
         mask_values: What the values of mask files are, where the files leave it open: "classes", the "objects" of
             one class, or "inverted" for black objects on white.
         limit: Of more pictures than this, a sample with every class is taken, and every correction besides.
         boxes_to_masks: Outlines the objects in boxes. Without it, a box counts as filled.
+
+    Raises:
+        FewvosError: If no class is outlined, a file is malformed, or the masks could mean two things.
     """
     path = Path(path)
     if limit is not None and limit < 1:
@@ -128,13 +129,7 @@ def _pick(wanted: Sequence[str], present: Sequence[str], where: object) -> list[
 
 def _within(example: Example, pixels: int) -> Example:
     """Scale down what would fill the memory, such as dozens of full-size photographs."""
-    height, width = example.labels.shape
-    if (scale := (pixels / (height * width)) ** 0.5) >= 1:
-        return example
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    image = Image.fromarray(example.image).resize(size, Image.Resampling.BOX)
-    labels = Image.fromarray(example.labels).resize(size, Image.Resampling.NEAREST)
-    objects = example.objects
-    if objects is not None:
-        objects = np.array(Image.fromarray(objects).resize(size, Image.Resampling.NEAREST))
-    return replace(example, image=np.array(image), labels=np.array(labels), objects=objects)
+    from fewvos.media.resizing import resized_example, scaled_shape
+
+    scale = (pixels / example.labels.size) ** 0.5
+    return example if scale >= 1 else resized_example(example, *scaled_shape(example.labels.shape, scale))

@@ -20,7 +20,7 @@ from fewvos.media.masks import label_planes
 from fewvos.media.video import open_video
 from fewvos.records import MAX_OBJECTS, Picture
 
-Frames: TypeAlias = Callable[[int], Picture]
+FrameReader: TypeAlias = Callable[[int], Picture]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ def labelled_pages(masks: Path, objects: Path | None, named: int) -> tuple[list[
     return [Page(index, count, mask, its_objects) for index, mask, its_objects in found], count
 
 
-def frames_for(image: Path, masks: Path, count: int) -> Frames:
+def frames_for(image: Path, masks: Path, count: int) -> FrameReader:
     """The picture for each of the `count` planes of `masks`, as `segment` sees it."""
     video = open_video(image)
     if (frames := video.count_frames()) == count:

@@ -12,7 +12,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats import shapes
-from fewvos.formats.dataset import SURVEYED_FILES, Crop, Dataset, Entry, Shape
+from fewvos.formats.dataset import MAX_SCANNED_FILES, Crop, Dataset, Entry, Shape
 from fewvos.formats.documents import Location, clean_name, folder_of, head, read_json
 from fewvos.media.images import opened, upright_size
 
@@ -30,7 +30,7 @@ def read(location: Location) -> list[Dataset]:
         name = clean_name(label)
         return spellings.setdefault(name.casefold(), name) if len(name) > 1 else name
 
-    return [Dataset([_entry(file, location, name_of) for file in files], survey=SURVEYED_FILES)] if files else []
+    return [Dataset([_entry(file, location, name_of) for file in files], survey=MAX_SCANNED_FILES)] if files else []
 
 
 def _entry(path: Path, location: Location, name_of: Callable[[object], str]) -> Entry:

@@ -9,7 +9,7 @@ from fewvos.errors import FewvosError
 from fewvos.formats.class_files import Names, names_in
 from fewvos.formats.dataset import Dataset, MaskValues
 from fewvos.formats.documents import IMAGE_FOLDERS, Location, folder_of
-from fewvos.formats.mask_sets import Pair, mask_dataset
+from fewvos.formats.mask_sets import MaskPair, mask_dataset
 from fewvos.formats.notes import NOTES_FILE, Note, read_notes
 from fewvos.media.paths import files_under, is_picture, is_video, listing, walk
 from fewvos.text import folded
@@ -30,7 +30,7 @@ class _Found:
     """The pairs that share their names of classes."""
 
     names: Names
-    pairs: list[Pair] = field(default_factory=list)
+    pairs: list[MaskPair] = field(default_factory=list)
     unlabelled: int = 0
 
 
@@ -156,12 +156,12 @@ def _pair(
     holds: MaskValues | None = None,
     objects: Path | None = None,
     note: Note | None = None,
-) -> Pair:
+) -> MaskPair:
     is_cellpose = bool(_CELLPOSE_MASK.search(mask.stem))
     holds = holds or ("objects" if is_cellpose else None)
     # Cellpose and VOC number each picture's objects afresh.
     is_afresh = is_cellpose or (objects or mask).parent.name.lower().startswith("segmentationobject")
-    return Pair(name, image, mask, objects, folder_of(name), note, holds, tracked=not is_afresh)
+    return MaskPair(name, image, mask, objects, folder_of(name), note, holds, tracked=not is_afresh)
 
 
 def _mask_files(folder: Path) -> list[Path]:

@@ -9,20 +9,20 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.formats.class_files import Names
-from fewvos.formats.dataset import IGNORED, SURVEYED_FILES, Crop, Dataset, Entry, MaskValues, Shape, shuffled
+from fewvos.formats.dataset import IGNORED, MAX_SCANNED_FILES, Crop, Dataset, Entry, MaskValues, Shape, shuffled
 from fewvos.formats.documents import grouped
-from fewvos.formats.label_stacks import Frames, Page, frames_for, is_stack, labelled_pages
-from fewvos.formats.mask_meaning import Census, Meaning, interpret, plain, take_census
+from fewvos.formats.label_stacks import FrameReader, Page, frames_for, is_stack, labelled_pages
 from fewvos.formats.mask_pictures import MaskPicture, Value, read_mask
+from fewvos.formats.mask_values import Interpretation, MaskHistogram, interpret, mask_histogram, plain
 from fewvos.formats.notes import Note
 from fewvos.media.images import count_pages, is_tiff
 from fewvos.records import MAX_OBJECTS, VOID, ObjectMap, Picture
 
-_MOST_CHANNELS = 4  # a TIFF of so few pages with a single mask is one picture's channels
+_MAX_CHANNELS = 4  # a TIFF of so few pages with a single mask is one picture's channels
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class MaskPair:
     name: str
     image: Path | None  # None only where the pictures are not needed
     mask: Path
@@ -34,57 +34,62 @@ class Pair:
     page: Page | None = None
 
 
-def mask_dataset(files: Sequence[Pair], names: Names, mask_values: MaskValues | None, unlabelled: int = 0) -> Dataset:
-    pairs: list[Pair] = []
+def mask_dataset(
+    files: Sequence[MaskPair], names: Names, mask_values: MaskValues | None, unlabelled: int = 0
+) -> Dataset:
+    pairs: list[MaskPair] = []
     for file in files:
         pages, empty = _pages(file, names.top)
         pairs += pages
         unlabelled += empty
 
     @lru_cache(maxsize=1)
-    def decoded(pair: Pair) -> MaskPicture:
+    def decoded(pair: MaskPair) -> MaskPicture:
         return pair.page.mask() if pair.page else read_mask(pair.mask, names.top)
 
     @cache
-    def census(pair: Pair) -> Census:
-        return take_census(pair.mask, partial(decoded, pair))
+    def histogram(pair: MaskPair) -> MaskHistogram:
+        return mask_histogram(pair.mask, partial(decoded, pair))
 
     hints = {pair.holds for pair in pairs if not pair.note}
-    meaning = interpret(
-        [census(pair) for pair in shuffled(pairs)[:SURVEYED_FILES] if not pair.note],
+    interpretation = interpret(
+        [histogram(pair) for pair in shuffled(pairs)[:MAX_SCANNED_FILES] if not pair.note],
         names,
         mask_values,
         layout_holds=hints.pop() if len(hints) == 1 else None,
         drawn_here=any(pair.note for pair in pairs),
     )
     frames = lru_cache(maxsize=1)(frames_for)
-    entries = [entry for pair in pairs for entry in _entries(pair, meaning, partial(census, pair), frames)]
+    entries = [entry for pair in pairs for entry in _entries(pair, interpretation, partial(histogram, pair), frames)]
     # YouTube-VOS numbers objects, not classes, so a class that it lists needs no place kept.
-    return Dataset(entries, meaning.classes, not names.by_video, SURVEYED_FILES, unlabelled)
+    return Dataset(entries, interpretation.classes, not names.by_video, MAX_SCANNED_FILES, unlabelled)
 
 
 def _entries(
-    pair: Pair, meaning: Meaning, census: Callable[[], Census], frames: Callable[[Path, Path, int], Frames]
+    pair: MaskPair,
+    interpretation: Interpretation,
+    histogram: Callable[[], MaskHistogram],
+    frames: Callable[[Path, Path, int], FrameReader],
 ) -> Iterator[Entry]:
     note = pair.note or Note()
 
     def class_of(value: Value) -> str | None:
         return (
-            _saved_class(value, meaning.classes, pair.mask)
+            _saved_class(value, interpretation.classes, pair.mask)
             if pair.note
-            else meaning.class_of(value, pair.mask, pair.group)
+            else interpretation.class_of(value, pair.mask, pair.group)
         )
 
     def draw(values: Sequence[Value], height: int, width: int) -> Crop:
-        mask = census().read()
+        mask = histogram().read()
         table, wanted = np.zeros(max(mask.values) + 1, bool), set(values)
         table[[code for code, value in mask.values.items() if value in wanted]] = True
         return Crop(table[mask.codes])
 
     def shapes() -> list[Shape]:
-        pixels = census().pixels
+        pixels = histogram().pixels
         return [
-            Shape(name, partial(draw, values), share=max(map(pixels.__getitem__, values)) / census().area)
+            Shape(name, partial(draw, values), share=max(map(pixels.__getitem__, values)) / histogram().area)
             for name, values in grouped(pixels, class_of).items()
             if name
         ]
@@ -94,7 +99,7 @@ def _entries(
             return _object_numbers(pair.page.objects())
         if pair.objects:
             return _object_numbers(read_mask(pair.objects, MAX_OBJECTS))
-        return _object_numbers(census().read()) if meaning.numbers_objects and not pair.note else None
+        return _object_numbers(histogram().read()) if interpretation.numbers_objects and not pair.note else None
 
     def picture() -> Path | Picture:
         if pair.image is None:
@@ -102,11 +107,11 @@ def _entries(
         return frames(pair.image, pair.mask, pair.page.of)(pair.page.index) if pair.page else pair.image
 
     def size() -> tuple[int, int]:
-        height, width = census().read().codes.shape
+        height, width = histogram().read().codes.shape
         return width, height
 
     def spoken(labels: frozenset[int]) -> frozenset[str]:
-        return frozenset(name for label, name in enumerate(meaning.classes, start=1) if label in labels)
+        return frozenset(name for label, name in enumerate(interpretation.classes, start=1) if label in labels)
 
     entry = Entry(
         pair.name,
@@ -158,10 +163,10 @@ def _object_numbers(mask: MaskPicture) -> ObjectMap:
     return table[mask.codes]
 
 
-def _pages(file: Pair, named: int) -> tuple[list[Pair], int]:
+def _pages(file: MaskPair, named: int) -> tuple[list[MaskPair], int]:
     """The pair itself, or one for each labelled plane of its stack; and the number of planes without labels."""
     if not is_stack(file.mask):
-        if file.image and is_tiff(file.image) and (count := count_pages(file.image)) > _MOST_CHANNELS:
+        if file.image and is_tiff(file.image) and (count := count_pages(file.image)) > _MAX_CHANNELS:
             raise FewvosError(
                 f"{file.image} has {count:,} frames, but {file.mask} has one. "
                 "Give a stack of as many labels, or only the frame that was labelled."

@@ -6,16 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fewvos.formats.dataset import Crop, Mask
+from fewvos.formats.dataset import Crop
+from fewvos.records import Mask
 
 MAX_OUTLINE_PIXELS = 5_000_000  # rasterising takes about 50 bytes for each pixel of a polygon's length
-_FARTHEST = 10  # picture sizes
+_MAX_COORDINATE = 10  # picture sizes
 
 
 def pixels_of(runs: ArrayLike, count: int) -> NDArray[np.bool_]:
     """A line of `count` pixels from the lengths of its runs, zeros first."""
     lengths = _checked_runs(runs, count)
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def runs_of(pixels: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The lengths of the runs in a line of pixels, zeros first."""
+    changes = (pixels[1:] != pixels[:-1]).nonzero()[0] + 1
+    edges = np.concatenate(([0, 0] if pixels[0] else [0], changes, [len(pixels)]))
+    return edges[1:] - edges[:-1]
 
 
 def encode(mask: Mask) -> dict[str, Any]:
@@ -54,7 +62,7 @@ def rings_of(polygons: Sequence[Any]) -> Sequence[Any]:
 def checked_points(points: ArrayLike, height: int, width: int) -> NDArray[np.float64]:
     """[N, 2], from pairs or from x and y in turn."""
     pairs = np.asarray(points, np.float64).reshape(-1, 2)
-    if not (np.abs(pairs) <= _FARTHEST * max(height, width)).all():
+    if not (np.abs(pairs) <= _MAX_COORDINATE * max(height, width)).all():
         raise ValueError(f"a shape has a point that is no number, or far outside the {width}x{height} picture")
     if (length := np.abs(pairs - np.roll(pairs, 1, axis=0)).max(axis=1).sum()) > MAX_OUTLINE_PIXELS:
         raise ValueError(f"a shape's outline is {length:,.0f} pixels long, over the limit of {MAX_OUTLINE_PIXELS:,}")

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from fewvos.formats import rle
-from fewvos.formats.dataset import CROWD, IGNORED, Box, Crop, Mask, Shape
-from fewvos.records import MAX_OBJECTS, VOID, Labels, ObjectMap
+from fewvos.formats.dataset import CROWD, IGNORED, Crop, RelativeBox, Shape
+from fewvos.records import MAX_OBJECTS, VOID, Labels, Mask, ObjectMap
 
 Size = tuple[float, float]  # the width and height of the picture, in the shape's own units
 Points = NDArray[np.float64]  # [N, 2]: x and y
@@ -133,7 +133,7 @@ def _pairs(points: ArrayLike, size: Size) -> Points:
     return pairs
 
 
-def _filled_box(shares: Box, height: int, width: int) -> Crop:
+def _filled_box(shares: RelativeBox, height: int, width: int) -> Crop:
     left, top, right, bottom = (round(share * side) for share, side in zip(shares, [width, height] * 2, strict=True))
     return Crop(np.ones((max(bottom - top, 1), max(right - left, 1)), bool), left, top)
 

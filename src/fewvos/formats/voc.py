@@ -5,13 +5,13 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from fewvos.formats import shapes
-from fewvos.formats.dataset import SURVEYED_FILES, Dataset, Entry, Shape
+from fewvos.formats.dataset import MAX_SCANNED_FILES, Dataset, Entry, Shape
 from fewvos.formats.documents import Location, clean_name, head, read_xml
 
 
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".xml") if b"<annotation" in head(file)]
-    return [Dataset([_entry(file, location) for file in files], survey=SURVEYED_FILES)] if files else []
+    return [Dataset([_entry(file, location) for file in files], survey=MAX_SCANNED_FILES)] if files else []
 
 
 def _entry(path: Path, location: Location) -> Entry:

@@ -9,7 +9,7 @@ import numpy as np
 from fewvos.errors import FewvosError
 from fewvos.formats import shapes
 from fewvos.formats.class_files import yaml_names
-from fewvos.formats.dataset import SURVEYED_FILES, Dataset, Entry, Shape
+from fewvos.formats.dataset import MAX_SCANNED_FILES, Dataset, Entry, Shape
 from fewvos.formats.documents import (
     Location,
     as_uploaded,
@@ -23,7 +23,7 @@ from fewvos.formats.documents import (
 from fewvos.text import folded
 
 _NAME_LISTS = ("classes.txt", "obj.names")  # from LabelImg, Label Studio and Darknet, with no line for the background
-_FARTHEST = 2  # augmented sets stray a little outside 0..1; pixel coordinates stray much more
+_MAX_COORDINATE = 2  # augmented sets stray a little outside 0..1; pixel coordinates stray much more
 
 
 def read(location: Location) -> list[Dataset]:
@@ -32,12 +32,12 @@ def read(location: Location) -> list[Dataset]:
         return []
     pairs = list(_pairs(location))
     # A text file beside a picture may as well be its caption.
-    if not any(_is_rows(file) for file, _ in pairs[:SURVEYED_FILES]):
+    if not any(_is_rows(file) for file, _ in pairs[:MAX_SCANNED_FILES]):
         return []
     names = _names(location)
     entries = [_entry(file, picture, names, location) for file, picture in pairs]
     unlabelled = max(len(location.pictures) - len(entries), 0)
-    return [Dataset(entries, list(names.values()), survey=SURVEYED_FILES, unlabelled=unlabelled)]
+    return [Dataset(entries, list(names.values()), survey=MAX_SCANNED_FILES, unlabelled=unlabelled)]
 
 
 def _pairs(location: Location) -> Iterator[tuple[Path, Path]]:
@@ -99,7 +99,7 @@ def _shape(row: np.ndarray, names: Mapping[int, str]) -> Shape:
         raise ValueError(f"the class {number:g} has no name")
     name = names.get(int(number), f"class_{number:g}")
     values = values[: len(values) // 2 * 2] if len(values) == 5 or len(values) > 6 else values  # a score may follow
-    if len(values) < 4 or len(values) % 2 or not (np.abs(values) <= _FARTHEST).all():
+    if len(values) < 4 or len(values) % 2 or not (np.abs(values) <= _MAX_COORDINATE).all():
         raise ValueError("the coordinates are too few, or not shares of the picture's size")
     if len(values) == 4:
         return shapes.box(name, [values[:2] - values[2:] / 2, values[:2] + values[2:] / 2], (1, 1))

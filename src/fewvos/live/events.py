@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from fewvos.live.log import EventLog, Record, stamp
+from fewvos.live.log import EventLog, LogRecord, stamp
 from fewvos.results.prediction import Prediction
 
 
@@ -60,7 +60,7 @@ class EventDetector:
         span = {"began": stamp(event.first.time), "seconds": seconds, "reason": reason}
         self._log.write("end", event.last.time, self._describe(name, event) | span)
 
-    def _describe(self, name: str, event: _Event) -> Record:
+    def _describe(self, name: str, event: _Event) -> LogRecord:
         """The picture is saved first, so that a script that follows the log finds it."""
         picture = self._log.save_picture(event.number, event.first.time, event.clearest.prediction.plot())
         figures = {"score": event.score, "count": event.clearest.count}

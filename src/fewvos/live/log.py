@@ -16,14 +16,14 @@ from fewvos.media.paths import IGNORE_MARK
 from fewvos.records import Picture
 from fewvos.results.folder import locked
 
-Record = dict[str, Any]
+LogRecord = dict[str, Any]
 
 EVENTS, PICTURES = "events.jsonl", "event-pictures"
 _OPENING = b'{"type": "'  # of every line
 
 
 class EventLog:
-    def __init__(self, folder: Path, on_record: Callable[[Record], object]) -> None:
+    def __init__(self, folder: Path, on_record: Callable[[LogRecord], object]) -> None:
         self._folder, self._on_record = folder, on_record
         self._last_event, unended = _recover(folder / EVENTS)
         for begin in unended:  # a crash or a power cut left them open, and when they ended is not known
@@ -36,7 +36,7 @@ class EventLog:
         self._last_event += 1
         return self._last_event
 
-    def write(self, kind: str, time: datetime, fields: Record) -> None:
+    def write(self, kind: str, time: datetime, fields: LogRecord) -> None:
         self._append({"type": kind, "time": stamp(time), **fields})
 
     def save_picture(self, event: int, began: datetime, picture: Picture) -> str:
@@ -47,7 +47,7 @@ class EventLog:
             write_picture(draft, picture)
         return name
 
-    def _append(self, record: Record) -> None:
+    def _append(self, record: LogRecord) -> None:
         with (self._folder / EVENTS).open(
             "a", encoding="utf-8", newline="\n"
         ) as file:  # anew, so that it can be rotated
@@ -56,7 +56,7 @@ class EventLog:
 
 
 @contextmanager
-def event_log(folder: Path, on_record: Callable[[Record], object]) -> Iterator[EventLog]:
+def event_log(folder: Path, on_record: Callable[[LogRecord], object]) -> Iterator[EventLog]:
     """Hold the sole right to write the folder, and carry on from what it holds."""
     with locked(folder):
         yield EventLog(folder, on_record)
@@ -66,7 +66,7 @@ def stamp(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds")
 
 
-def _recover(path: Path) -> tuple[int, list[Record]]:
+def _recover(path: Path) -> tuple[int, list[LogRecord]]:
     """The highest event number, and the events that never ended. A line that a crash tore is cut off."""
     last, unended, whole_bytes = 0, {}, 0
     if not path.exists():
@@ -78,7 +78,7 @@ def _recover(path: Path) -> tuple[int, list[Record]]:
                 break
             whole_bytes += len(line)
             try:
-                record: Record = json.loads(line) if line.strip() else {"type": "", "time": None}
+                record: LogRecord = json.loads(line) if line.strip() else {"type": "", "time": None}
                 kind, _ = record["type"], record["time"]
                 if kind == "begin":
                     last, unended[record["event"]] = max(last, record["event"]), record

@@ -68,7 +68,7 @@ def live_source(source: str | int | Path, *, stall_seconds: float) -> LiveSource
         return Camera(int(text))
     if "@" in text and not Path(text).exists():  # an address without its scheme, whose password must not be repeated
         return Stream(text, stall_seconds)
-    return Camera(text) if Path(text).is_char_device() else Replay(Path(text))
+    return Camera(text) if Path(text).is_char_device() else Playback(Path(text))
 
 
 class Stream:
@@ -134,7 +134,7 @@ class Camera:
             capture.release()
 
 
-class Replay:
+class Playback:
     """For trying examples and thresholds on a recording, as if it were live."""
 
     def __init__(self, path: Path) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.live.events import EventDetector
-from fewvos.live.log import EventLog, Record, event_log
-from fewvos.live.newest import NewestFrames
+from fewvos.live.latest_frames import LatestFrames
+from fewvos.live.log import EventLog, LogRecord, event_log
 from fewvos.live.sources import LiveSource, SourceLostError, SourceRefusedError, live_source
 from fewvos.records import DEFAULT_THRESHOLD, Threshold
 from fewvos.results.presence import check_threshold
@@ -30,7 +30,7 @@ def watch(
     threshold: Threshold = DEFAULT_THRESHOLD,
     gap_seconds: float = 2,
     stall_seconds: float = 5,
-    on_record: Callable[[Record], object] = lambda _: None,
+    on_record: Callable[[LogRecord], object] = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> None:
     """Append to `out`/events.jsonl when each class comes into view and leaves it, until `cancel` is set.
@@ -71,7 +71,7 @@ class _Watcher:
         give_up_at: float | None = time.monotonic() + _CONNECT_SECONDS
         pause = _FIRST_RETRY_SECONDS
         while True:
-            frames = NewestFrames(self.source, self.cancel)
+            frames = LatestFrames(self.source, self.cancel)
             try:
                 return self._follow(frames)
             except SourceLostError as error:
@@ -83,7 +83,7 @@ class _Watcher:
                 return None
             pause = min(2 * pause, _LONGEST_RETRY_SECONDS)
 
-    def _follow(self, frames: NewestFrames) -> None:
+    def _follow(self, frames: LatestFrames) -> None:
         """One connection. However it ends, the log says so, and no event stays open."""
         kind, cause, connected = "stopped", {}, False
         try:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from fewvos.media.lettering import Colour, draw_text
+from fewvos.media.resizing import resized, scaled_shape
 from fewvos.records import VOID, Box, Labels, Picture, TrackedObject
 
 _LINES_PER_PICTURE, _SMALLEST_TEXT, _SMALLEST_NUMBER = 28, 12, 10
@@ -93,8 +94,8 @@ def scaled_down(
     if scale == 1 and not window:
         return picture.copy(), objects
     window = window or Box(0, 0, picture.shape[1], picture.shape[0])
-    height, width = (max(round(side * scale), 1) for side in window.shape)
-    small = np.asarray(cv2.resize(picture[window.slices], (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    height, width = scaled_shape(window.shape, scale)
+    small = resized(picture[window.slices], height, width)
 
     def moved(each: TrackedObject) -> TrackedObject:
         left, right = ((x - window.left) * width / window.shape[1] for x in (each.box.left, each.box.right))

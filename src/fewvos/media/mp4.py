@@ -20,12 +20,12 @@ _TICK = Fraction(1, 90_000)  # the usual frame rates, 29.97 among them, are whol
 _ENCODER = {"preset": "superfast", "crf": "21"}
 _LARGE_PIXELS = 2560 * 1440  # above this, B-frames and a frame in work on each core would take gigabytes
 _BT709 = 1  # FFmpeg's AVCOL_SPC_BT709. Untagged, players guess the colours from the picture's size.
-_LONGEST_SIDE, _MOST_PIXELS = 4096, 4096 * 2304  # what H.264's level 5.2 and common hardware decoders take
+_LONGEST_SIDE, _MAX_PIXELS = 4096, 4096 * 2304  # what H.264's level 5.2 and common hardware decoders take
 
 
 def playable_scale(width: int, height: int) -> float:
     """The factor, at most 1, that brings a picture to a size that players decode."""
-    return min(1, _LONGEST_SIDE / max(width, height), math.sqrt(_MOST_PIXELS / (width * height)))
+    return min(1, _LONGEST_SIDE / max(width, height), math.sqrt(_MAX_PIXELS / (width * height)))
 
 
 def write_mp4(

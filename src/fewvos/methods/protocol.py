@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Preset = Literal["fast", "balanced", "best"]
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
 OnProgress = Callable[[float], object]  # takes the share of the work that is done, from 0 to 1
 Encoded = TypeVar("Encoded")
 Settings = TypeVar("Settings", bound="DataclassInstance")

@@ -20,7 +20,7 @@ _BURST_GAP = timedelta(seconds=5)  # photographs that were taken farther apart a
 
 
 @dataclass(frozen=True)
-class Stamp:
+class FrameInfo:
     """A frame without its picture."""
 
     index: int
@@ -30,15 +30,15 @@ class Stamp:
 
 
 @dataclass(frozen=True)
-class _Held:
-    stamp: Stamp
+class _BufferedFrame:
+    info: FrameInfo
     position: int  # among the frames that are taken: index // every
     size: tuple[int, ...]
     encoded: Any
 
-    def continues(self, previous: "_Held") -> bool:
+    def continues(self, previous: "_BufferedFrame") -> bool:
         """A change of size, or a pause between photographs, ends one video and begins another."""
-        then, now = previous.stamp.captured, self.stamp.captured
+        then, now = previous.info.captured, self.info.captured
         paused = then and now and abs(now.replace(tzinfo=None) - then.replace(tzinfo=None)) > _BURST_GAP
         return self.size == previous.size and not paused
 
@@ -67,7 +67,7 @@ def _frames_before(chunking: Chunking) -> int:
 
 def stream(
     method: Method[Any], frames: Iterable[Frame], *, start: int = 0, stop: int | None = None, every: int = 1
-) -> Iterator[tuple[Stamp, Estimate]]:
+) -> Iterator[tuple[FrameInfo, Estimate]]:
     """Estimate every `every`-th frame from `start` up to `stop`, each as soon as its chunk and margin are read.
 
     The method meets the frames that are taken as a video of their own, numbered `index // every`. If reading
@@ -77,7 +77,7 @@ def stream(
     window = _Window(method, first_position=-(-start // every))
     source = _UntilFault(frames)
 
-    def estimates() -> Iterator[tuple[Stamp, Estimate]]:
+    def estimates() -> Iterator[tuple[FrameInfo, Estimate]]:
         for frame in source:
             if frame.index >= first and frame.index % every == 0:
                 window.add(frame, frame.index // every)
@@ -86,10 +86,10 @@ def stream(
                 break
         yield from window.predict(ended=True)
 
-    for stamp, estimate in estimates():
-        if stamp.index >= start and (stop is None or stamp.index < stop):
-            yield stamp, estimate
-        if stop is not None and stamp.index + every >= stop:
+    for info, estimate in estimates():
+        if info.index >= start and (stop is None or info.index < stop):
+            yield info, estimate
+        if stop is not None and info.index + every >= stop:
             return
     if source.fault:
         raise source.fault
@@ -114,17 +114,17 @@ class _Window:
 
     def __init__(self, method: Method[Any], first_position: int) -> None:
         self._method, self._chunking = method, method.chunking
-        self._held: deque[_Held] = deque()
+        self._held: deque[_BufferedFrame] = deque()
         self._pending = first_position - first_position % self._chunking.length  # earlier positions are done
 
     def add(self, frame: Frame, position: int) -> None:
         if self._held and position <= self._held[-1].position:
-            raise FewvosError(f"Frame {frame.index} follows frame {self._held[-1].stamp.index}; give them in order.")
+            raise FewvosError(f"Frame {frame.index} follows frame {self._held[-1].info.index}; give them in order.")
         encoded = self._method.encode(replace(frame, index=position))
-        stamp = Stamp(frame.index, frame.seconds, frame.stem, frame.captured)
-        self._held.append(_Held(stamp, position, frame.image.shape, encoded))
+        info = FrameInfo(frame.index, frame.seconds, frame.stem, frame.captured)
+        self._held.append(_BufferedFrame(info, position, frame.image.shape, encoded))
 
-    def predict(self, ended: bool) -> Iterator[tuple[Stamp, Estimate]]:
+    def predict(self, ended: bool) -> Iterator[tuple[FrameInfo, Estimate]]:
         """Predict each chunk whose margin is all there, or, at the video's end, all that are left."""
         length, before, after = self._chunking.length, _frames_before(self._chunking), self._chunking.after
         while self._held and self._held[-1].position >= self._pending:
@@ -138,7 +138,7 @@ class _Window:
             while len(self._held) > 1 and self._held[0].position < chunk.stop - before:
                 self._held.popleft()
 
-    def _predict(self, chunk: range, nearby: list[_Held]) -> Iterator[tuple[Stamp, Estimate]]:
+    def _predict(self, chunk: range, nearby: list[_BufferedFrame]) -> Iterator[tuple[FrameInfo, Estimate]]:
         """Each video among the nearby frames is predicted alone, so no method has to deal with their borders."""
         borders = [place for place in range(1, len(nearby)) if not nearby[place].continues(nearby[place - 1])]
         for first, end in pairwise([0, *borders, len(nearby)]):
@@ -147,4 +147,4 @@ class _Window:
                 wanted = slice(places[0], places[-1] + 1)
                 estimates = self._method.predict([held.encoded for held in window], wanted)
                 for held, estimate in zip(window[wanted], estimates, strict=True):
-                    yield held.stamp, replace(estimate, cut=True) if first and held is nearby[first] else estimate
+                    yield held.info, replace(estimate, cut=True) if first and held is nearby[first] else estimate

@@ -15,7 +15,7 @@ from fewvos.results.frame_files import keep_edited_rows, read_objects, write_fil
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects
 from fewvos.results.parts import painted
-from fewvos.results.presence import gated
+from fewvos.results.presence import thresholded
 from fewvos.results.reader import VideoResults, read_results
 from fewvos.results.replacement import settle
 from fewvos.results.rows import Files, Row, pack
@@ -88,7 +88,7 @@ def _amended(
     estimate = corrected(without_objects(estimate, unwanted), drawings)
     known = [(each.instances(), each.tracks) for each in frames if each.shape == own.shape]
     tracks = inherited_tracks(estimate.objects or (), own.shape, known, manifest.last_track)
-    frame = pack(gated(row, estimate, manifest.classes, manifest.threshold, row.corrected or bool(drawings)))
+    frame = pack(thresholded(row, estimate, manifest.classes, manifest.threshold, row.corrected or bool(drawings)))
     states = {state.track: state for state in own.states}
     objects = replace(frame.objects, states=[states.get(track, TrackState(track)) for track in tracks])
     return frame.with_tracks(objects, max([row.last_track, *tracks]))

@@ -5,28 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
-from fewvos.formats.rle import pixels_of
+from fewvos.formats.rle import pixels_of, runs_of
 from fewvos.records import Box, Instance
 from fewvos.tracking import TrackState
 
-Record = dict[str, Any]  # an object without its track: small enough to send from a worker by the thousand
+ObjectRecord = dict[str, Any]  # an object without its track: small enough to send from a worker by the thousand
 
 
-def as_record(instance: Instance) -> Record:
-    pixels = instance.box_mask.ravel()
-    edges = [0] * (1 + bool(pixels[0])), np.flatnonzero(pixels[1:] != pixels[:-1]) + 1, [len(pixels)]
+def as_record(instance: Instance) -> ObjectRecord:
     return {
         "label": int(instance.label),
         "score": float(instance.score),
         "box": [int(edge) for edge in instance.box],
         "motion": [float(part) for part in instance.motion],
-        "runs": np.diff(np.concatenate(edges)).tolist(),
+        "runs": runs_of(instance.box_mask.ravel()).tolist(),
     }
 
 
-def as_instance(record: Record) -> Instance:
+def as_instance(record: ObjectRecord) -> Instance:
     box = Box(*record["box"])
     mask = pixels_of(record["runs"], box.area).reshape(box.shape)
     return Instance(record["label"], box, mask, record["score"], (record["motion"][0], record["motion"][1]))
@@ -37,7 +33,7 @@ class StoredObjects:
     """All of a frame's candidates, whatever the threshold."""
 
     shape: tuple[int, ...]  # the frame's (height, width)
-    records: Sequence[Record] = ()
+    records: Sequence[ObjectRecord] = ()
     states: Sequence[TrackState] = ()
 
     @property

@@ -15,7 +15,7 @@ from fewvos.results.parts import painted, with_objects
 from fewvos.results.prediction import Prediction
 
 
-class Stamped(Protocol):
+class HasFrameInfo(Protocol):
     """Which frame it is."""
 
     @property
@@ -51,11 +51,11 @@ def by_class(
     }
 
 
-def passing(objects: Iterable[TrackedObject], thresholds: Mapping[str, float]) -> tuple[TrackedObject, ...]:
+def above_threshold(objects: Iterable[TrackedObject], thresholds: Mapping[str, float]) -> tuple[TrackedObject, ...]:
     return tuple(each for each in objects if each.score >= thresholds[each.class_name])
 
 
-def tracked(
+def tracked_objects(
     instances: Sequence[Instance], tracks: Sequence[int], classes: Sequence[str], shape: tuple[int, ...]
 ) -> tuple[TrackedObject, ...]:
     return tuple(
@@ -73,8 +73,8 @@ def tracked(
     )
 
 
-def gated(
-    frame: Stamped,
+def thresholded(
+    frame: HasFrameInfo,
     estimate: Estimate,
     classes: Sequence[str],
     threshold: Threshold,
@@ -83,8 +83,8 @@ def gated(
 ) -> Prediction:
     """The estimate less the objects under their class's threshold. Without `tracks` every track is 0."""
     instances, labels = with_objects(estimate).objects or (), estimate.labels
-    candidates = tracked(instances, tracks or [0] * len(instances), classes, labels.shape)
-    objects = passing(candidates, by_class(threshold, classes))
+    candidates = tracked_objects(instances, tracks or [0] * len(instances), classes, labels.shape)
+    objects = above_threshold(candidates, by_class(threshold, classes))
     return Prediction(
         index=frame.index,
         seconds=frame.seconds,

@@ -1,5 +1,6 @@
 """Reading results, finished or still being written."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,10 +20,10 @@ from fewvos.results.drawings import Drawing, corrected, inherited_tracks
 from fewvos.results.frame_files import claimed_rows, read_file, read_objects
 from fewvos.results.manifest import Manifest, is_manifest
 from fewvos.results.parts import painted
-from fewvos.results.presence import passing, tracked, without
+from fewvos.results.prediction import objects_table
+from fewvos.results.presence import above_threshold, tracked_objects, without
 from fewvos.results.replacement import replacement_is_ready, settle
 from fewvos.results.rows import Row, read_rows
-from fewvos.results.table import objects_table
 from fewvos.results.version1 import linked_objects
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class VideoResults:
         mask, edited = read_file(self.folder, row, layout.MASKS)
         if edited:
             return self._objects_as_edited(row, read_labels(mask))
-        return passing(self.candidate_objects(row), self.manifest.thresholds)
+        return above_threshold(self.candidate_objects(row), self.manifest.thresholds)
 
     def candidate_objects(self, row: Row) -> tuple[TrackedObject, ...]:
         """The objects that the frame would have at threshold 0."""
@@ -99,14 +100,14 @@ class VideoResults:
         else:
             stored = read_objects(self.folder, row)
             instances, tracks, shape = stored.instances(), stored.tracks, stored.shape
-        return tracked(instances, tracks, self.manifest.classes, shape)
+        return tracked_objects(instances, tracks, self.manifest.classes, shape)
 
     def original_objects(self, row: Row) -> tuple[TrackedObject, ...]:
         """The `candidate_objects` of the frame as it was run, before any amendment."""
         if row.checksums is None:
             return self.candidate_objects(row)
         _, stored = originals.read(self.folder, row, self.manifest)
-        return tracked(stored.instances(), stored.tracks, self.manifest.classes, stored.shape)
+        return tracked_objects(stored.instances(), stored.tracks, self.manifest.classes, stored.shape)
 
     def amended_frames(self) -> set[int]:
         """The numbers of the frames that were corrected after the run."""
@@ -114,6 +115,10 @@ class VideoResults:
 
     def to_pandas(self) -> "DataFrame":
         """A table with a row for each object in each frame, with the columns of `fewvos.to_pandas`."""
+        if not self.manifest.timed and self.manifest.frames > 1:
+            logging.getLogger("fewvos").warning(
+                "The frames of %s carry no times, so `seconds` assumes %s a second.", self.name, self.manifest.rate
+            )
         return objects_table((row.index, row.seconds, self.objects(row)) for row in self.iter_rows())
 
     def _objects_as_edited(self, row: Row, labels: Labels) -> tuple[TrackedObject, ...]:
@@ -124,7 +129,7 @@ class VideoResults:
         new = corrected(Estimate(painted(old, shape), tuple(row.presence.values()), old), [drawing]).objects or ()
         tracks = [each.track for each in old]
         tracks = inherited_tracks(new, shape, [(old, tracks)], max([self.manifest.last_track, *tracks]))
-        return tracked(new, tracks, classes, shape)
+        return tracked_objects(new, tracks, classes, shape)
 
     @property
     def source(self) -> Path:

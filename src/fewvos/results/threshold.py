@@ -13,7 +13,7 @@ from fewvos.results.frame_files import read_file
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects
 from fewvos.results.parts import painted
-from fewvos.results.presence import by_class, check_threshold, gated
+from fewvos.results.presence import by_class, check_threshold, thresholded
 from fewvos.results.reader import VideoResults, find_results, read_results, reraise
 from fewvos.results.replacement import settle
 from fewvos.results.rows import Files, Row, pack
@@ -99,7 +99,7 @@ def _at_threshold(results: VideoResults, row: Row, wanted: Manifest) -> tuple[Ro
         return row, files
     instances = stored.instances()
     estimate = Estimate(painted(instances, stored.shape), tuple(row.presence.values()), instances, row.cut)
-    frame = pack(gated(row, estimate, wanted.classes, wanted.threshold, row.corrected))
+    frame = pack(thresholded(row, estimate, wanted.classes, wanted.threshold, row.corrected))
     row, files = frame.with_tracks(stored, row.last_track)
     mask, edited = read[layout.MASKS]
     if edited:

@@ -193,7 +193,7 @@ class ResultsWriter:
             rows.popleft()
         for row in rows:
             stored = read_objects(self._place, row)
-            self._tracker.replay(stored.instances(), stored.states, row.seconds, row.cut)
+            self._tracker.restore(stored.instances(), stored.states, row.seconds, row.cut)
             self._tracker.last_track = row.last_track
 
     def _append(self, data: bytes) -> None:

@@ -16,8 +16,7 @@ from fewvos.results.folder import BusyError
 from fewvos.results.left_out import LeftOut, has_manifest, record_left_out
 from fewvos.results.presence import check_threshold
 from fewvos.runs.naming import Source, find_inputs, require_videos
-from fewvos.runs.outcomes import Outcome, Progress
-from fewvos.runs.video_run import FrameOrTime, RunSettings, VideoRun
+from fewvos.runs.video_run import FrameOrTime, Outcome, Progress, RunSettings, VideoRun
 from fewvos.runs.workers import ThisProcess, Workers, background_writer
 from fewvos.segmenter import Segmenter
 from fewvos.segmenter.options import Place
@@ -60,6 +59,12 @@ def segment_videos(
         on_wait: Called with the videos that another run is writing. They are left until last, and waited for.
         cancel: Stops the run. The same call carries it on.
         passed_over: What else the search for the given `Source`s met.
+
+    Returns:
+        An outcome for each video, in the order given.
+
+    Raises:
+        FewvosError: If there is no video, or an option is out of range. A video that fails raises nothing.
     """
     check_bounds(start, stop, every)
     check_threshold(threshold, segmenter.classes)

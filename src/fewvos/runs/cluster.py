@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 LOCAL = "local"
 _RETRIES = 5
 _CALLS_PER_WORKER = 3  # in flight, so that no worker idles while the oldest call is waited for
-_LEAST_CALLS = 8  # waiting calls are what makes a cluster that scales itself grow
+_MIN_CALLS = 8  # waiting calls are what makes a cluster that scales itself grow
 _WORKER_BYTES = 1536 << 20  # a machine with many cores and little memory gets fewer workers
 _CPUS_PER_GPU = 4  # for decoding, flow and PNG, which would otherwise starve it
 _POLL_SECONDS = 0.2
@@ -66,7 +66,7 @@ class Cluster:
         try:
             while True:
                 workers = ray.cluster_resources().get("GPU" if self.device == "cuda" else "CPU", 0)
-                room = max(int(_CALLS_PER_WORKER * workers), _LEAST_CALLS) - len(flying)
+                room = max(int(_CALLS_PER_WORKER * workers), _MIN_CALLS) - len(flying)
                 flying.extend((item, remote.remote(function, item, common)) for item in islice(items, max(room, 0)))
                 if not flying or (cancel and cancel.is_set()):
                     return

@@ -9,8 +9,7 @@ from typing import Protocol
 
 from fewvos.results.prediction import Prediction
 from fewvos.results.rows import StoredFrame, pack
-from fewvos.runs.outcomes import Progress
-from fewvos.runs.video_run import VideoRun
+from fewvos.runs.video_run import Progress, VideoRun
 from fewvos.segmenter import Segmenter
 
 FrameResult = Prediction | StoredFrame

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from fewvos.errors import FewvosError
 from fewvos.formats.decoding import Masks
 from fewvos.formats.truth import TruthFrame
+from fewvos.media.resizing import resized, resized_mask
+from fewvos.media.sheets import Cell, cell_shape, labelled_picture
 from fewvos.media.video import Video
 from fewvos.records import VOID, Labels, Picture
 from fewvos.results.parts import connected_objects, numbered
@@ -23,6 +25,7 @@ from fewvos.scoring.scorer import Sums, class_masks, in_video, score_frame
 from fewvos.scoring.signatures import find_copies, signature
 
 EXAMPLE, NO_RESULT = "used as examples", "that match no segmented frame"  # why frames are left out
+_WRONG, _MISSED = (255, 140, 0), (70, 160, 255)  # apart for colour-blind readers too
 
 
 @dataclass
@@ -36,10 +39,10 @@ class ScoredFrame:
 class Comparison:
     """Scores one video, and gathers what it had to leave out or assume."""
 
-    def __init__(self, results: VideoResults, renumbering: Labels, judged: Sequence[str]) -> None:
-        """`renumbering` [256] takes the truth's labels to the results'. Only the `judged` classes are scored."""
+    def __init__(self, results: VideoResults, renumbering: Labels, classes: Sequence[str]) -> None:
+        """`renumbering` [256] takes the truth's labels to the results'. Only the `classes` classes are scored."""
         self.results, self._renumbering = results, renumbering
-        self._labels = {name: label for label, name in enumerate(results.manifest.classes, 1) if name in judged}
+        self._labels = {name: label for label, name in enumerate(results.manifest.classes, 1) if name in classes}
         self.frames: list[ScoredFrame] = []  # in the video's order
         self.left_out: dict[str, list[str]] = defaultdict(list)  # the frames' names, by reason
         self.notes: list[str] = []
@@ -69,18 +72,37 @@ class Comparison:
             for place, added in zip(places, objects, strict=True):
                 self.frames[place].sums[name] += added
 
-    def picture(self, row: Row, frame: TruthFrame) -> Picture | None:
+    def _picture(self, row: Row, frame: TruthFrame) -> Picture | None:
         """The video's frame or, if that is gone, the truth's own picture."""
         with suppress(FewvosError):
             if self._source:
                 return self._source.frame_at(row.index).image
         return frame.picture()
 
-    def true_labels(self, masks: Masks) -> Labels:
+    def sheet_row(self, frame: ScoredFrame) -> list[Cell]:
+        """The frame with its result, with its truth, and with their difference."""
+        labels, truth = self.results.labels(frame.row), self._true_labels(frame.truth.read())
+        shape, picture = cell_shape(labels.shape), self._picture(frame.row, frame.truth)
+        picture = np.full((*shape, 3), 96, np.uint8) if picture is None else resized(picture, *shape)
+        labels, truth, classes = (
+            resized_mask(labels, *shape),
+            resized_mask(truth, *shape),
+            self.results.manifest.classes,
+        )
+        difference, differs = picture // 2, (labels != truth) & (truth != VOID)
+        difference[differs & (labels != 0)], difference[differs & (labels == 0)] = _WRONG, _MISSED
+        title = f"J {100 * frame.j:.0f}   frame {frame.row.stem} of {self.results.name}"
+        return [
+            Cell(labelled_picture(picture, labels, classes), title),
+            Cell(labelled_picture(picture, truth, classes), "Truth"),
+            Cell(difference, "Orange: marked wrongly. Blue: missed."),
+        ]
+
+    def _true_labels(self, masks: Masks) -> Labels:
         return self._renumbering[masks.labels]
 
     def _compare(self, row: Row, masks: Masks) -> tuple[dict[str, Sums], dict[str, Matching]]:
-        labels, truth = self.results.labels(row), self.true_labels(masks)
+        labels, truth = self.results.labels(row), self._true_labels(masks)
         if truth.shape != labels.shape:
             theirs, ours = (f"{each.shape[1]}x{each.shape[0]}" for each in (truth, labels))
             raise FewvosError(f"labelled at {theirs}, but segmented at {ours}")
@@ -115,7 +137,7 @@ class Comparison:
 
     def _without_examples(self, pairs: Sequence[tuple[Row, TruthFrame]]) -> list[tuple[Row, TruthFrame]]:
         examples = self.results.manifest.example_signatures
-        pictures = ((row.index, self.picture(row, frame)) for row, frame in (pairs if examples else ()))
+        pictures = ((row.index, self._picture(row, frame)) for row, frame in (pairs if examples else ()))
         signatures = {index: signature(picture) for index, picture in pictures if picture is not None}
         if len(signatures) < len(pairs):
             cause = "its video cannot be read" if examples else "its results do not record their examples"

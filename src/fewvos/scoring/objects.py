@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.metrics import Mask
-from fewvos.records import TrackedObject
+from fewvos.records import Mask, TrackedObject
 from fewvos.scoring.scorer import Sums
 
-Pair = tuple[int, int]  # a true object's number and a predicted track
+Match = tuple[int, int]  # a true object's number and a predicted track
 
 
 class Matching(NamedTuple):
@@ -19,7 +18,7 @@ class Matching(NamedTuple):
 
     true: int
     predicted: int
-    pairs: list[Pair]
+    pairs: list[Match]
 
 
 def match_objects(objects: Iterable[TrackedObject], truth: NDArray[np.integer], void: Mask) -> Matching:
@@ -53,7 +52,7 @@ def object_sums(frames: Sequence[Matching], *, tracked: bool) -> list[Sums]:
     ]
 
 
-def _best_identities(together: Counter[Pair]) -> set[Pair]:
+def _best_identities(together: Counter[Match]) -> set[Match]:
     """The one-to-one assignment of tracks to true objects under which they match in the most frames."""
     from scipy.optimize import linear_sum_assignment
 

@@ -14,13 +14,13 @@ from fewvos.errors import FewvosError
 from fewvos.formats.dataset import MaskValues
 from fewvos.formats.documents import grouped
 from fewvos.formats.truth import open_truth
+from fewvos.media.sheets import grid
 from fewvos.records import VOID, Labels, Picture
 from fewvos.results.reader import VideoResults, find_results
 from fewvos.scoring.comparison import NO_RESULT, Comparison, ScoredFrame
 from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, Figure, figure, only_class
 from fewvos.scoring.pairing import assign_videos
 from fewvos.scoring.scorer import total
-from fewvos.scoring.sheet import comparison_sheet
 from fewvos.text import folded
 
 Figures: TypeAlias = Mapping[str, Figure]  # by the names in `METRICS`
@@ -30,7 +30,7 @@ _WORST_FRAMES = 6
 
 
 @dataclass(frozen=True)
-class Report:
+class ScoreReport:
     """Shares are in 0..1. A metric that has nothing to be taken on is absent."""
 
     overall: Figures  # the mean over classes
@@ -67,7 +67,7 @@ def score(
     *,
     mask_values: MaskValues | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Report:
+) -> ScoreReport:
     """Score results against labelled frames. Frames that were examples or corrections are left out.
 
     Args:
@@ -76,6 +76,9 @@ def score(
             frame each one is.
         mask_values: What the values in mask files stand for, where that is ambiguous.
         on_progress: Gets the frames done, and their total.
+
+    Returns:
+        The figures with their intervals, overall, by class and by video, and a sheet of the worst frames.
 
     Raises:
         FewvosError: If no labelled frame can be scored.
@@ -105,13 +108,13 @@ def score(
                 "Label frames of the segmented videos that were not examples, under their numbers or names."
             )
         worst = _worst_frames(comparisons)
-        sheet = comparison_sheet(worst) if worst else None
+        sheet = grid([cell for each, frame in worst for cell in each.sheet_row(frame)], columns=3) if worst else None
 
     sums = {each.results.name: total(frame.sums for frame in each.frames) for each in comparisons}
     totals = list(sums.values())
     units = totals if len(totals) > 1 else [total(f.sums for f in run) for run in _stretches(comparisons[0].frames)]
     classes = dict.fromkeys(name for video in totals for name in video)
-    return Report(
+    return ScoreReport(
         overall=_figures(totals, units),
         by_class={name: _figures(only_class(totals, name), only_class(units, name)) for name in classes},
         by_video={name: _figures([video]) for name, video in sums.items()},
@@ -143,12 +146,12 @@ def _match_classes(true_classes: Sequence[str], video: VideoResults, notes: list
         )
     if extra := [true for true, name in zip(true_classes, names, strict=True) if name is None]:
         notes.append(f"The results have no class {', '.join(extra)}, so that counts as background.")
-    judged = [name for name in classes if name in names or not names]
-    if unjudged := [name for name in classes if name not in judged]:
-        notes.append(f"The truth has no class {', '.join(unjudged)}, so that is not scored.")
+    scored = [name for name in classes if name in names or not names]
+    if unscored := [name for name in classes if name not in scored]:
+        notes.append(f"The truth has no class {', '.join(unscored)}, so that is not scored.")
     table = np.zeros(256, np.uint8)
     table[1 : len(names) + 1], table[VOID] = [classes.index(name) + 1 if name else 0 for name in names], VOID
-    return table, judged
+    return table, scored
 
 
 def _figures(videos: Sequence[ByClass], units: Sequence[ByClass] = ()) -> Figures:

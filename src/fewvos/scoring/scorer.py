@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewvos.metrics import Mask, contour_accuracy, foreground_consistency, label_consistency, overlap
-from fewvos.records import VOID, Labels
+from fewvos.metrics import contour_accuracy, foreground_consistency, label_consistency, overlap
+from fewvos.records import VOID, Labels, Mask
 
 FALSE_ALARM_AREA = 0.001  # the share of a frame that must be marked to count as an alarm
 

@@ -4,13 +4,12 @@ import hashlib
 import json
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from fewvos.backbones.resizing import resized
 from fewvos.errors import FewvosError
 from fewvos.formats import select_classes
 from fewvos.media.labels import values_in
+from fewvos.media.resizing import resized, resized_example, scaled_shape
 from fewvos.records import MAX_CLASSES, MAX_OBJECTS, VOID, Example, ExampleSet, Labels, ObjectMap
 
 MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit
@@ -47,7 +46,8 @@ def for_method(examples: ExampleSet, taught: tuple[str, ...]) -> ExampleSet:
 
 
 def at_picture_size(examples: ExampleSet) -> ExampleSet:
-    return replace(examples, examples=tuple(map(_masks_at_picture_size, examples.examples)))
+    sized = (resized_example(each, *each.image.shape[:2]) for each in examples.examples)
+    return replace(examples, examples=tuple(sized))
 
 
 def digest(examples: ExampleSet) -> str:
@@ -70,7 +70,7 @@ def _checked(example: Example, class_count: int, copy: bool) -> Example:
     image, labels, name = np.asarray(example.image), np.asarray(example.labels), example.name or "An example"
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise FewvosError(f"{name} has a {image.dtype} picture of shape {image.shape}; give uint8 [height, width, 3].")
-    shrunk_before = example.video is not None and labels.ndim == 2 and image.shape[:2] == _kept_size(labels)
+    shrunk_before = example.video is not None and labels.ndim == 2 and image.shape[:2] == _stored_shape(labels)
     if not (labels.shape == image.shape[:2] or shrunk_before) or labels.dtype.kind not in "bui":
         raise FewvosError(f"{name} has {labels.dtype} labels of shape {labels.shape}; give integers {image.shape[:2]}.")
     if (unknown := labels[(labels < 0) | (labels > class_count) & (labels != VOID)]).size:
@@ -94,25 +94,13 @@ def _checked_objects(objects: np.ndarray, labels: Labels, name: str) -> ObjectMa
     return np.ascontiguousarray(objects * ((labels != 0) & (labels != VOID)), np.uint16)
 
 
-def _kept_size(labels: Labels) -> tuple[int, ...]:
-    scale = min(MAX_SIDE / max(*labels.shape, 1), 1)
-    return tuple(max(round(side * scale), 1) for side in labels.shape)
+def _stored_shape(labels: Labels) -> tuple[int, int]:
+    return scaled_shape(labels.shape, min(MAX_SIDE / max(*labels.shape, 1), 1))
 
 
 def _shrunk(example: Example) -> Example:
-    if (size := _kept_size(example.labels)) == example.image.shape[:2]:
+    if (shape := _stored_shape(example.labels)) == example.image.shape[:2]:
         return example
-    example = replace(example, image=resized(example.image, *size))
-    return _masks_at_picture_size(example) if example.video is None else example
-
-
-def _masks_at_picture_size(example: Example) -> Example:
-    height, width = example.image.shape[:2]
-    if example.labels.shape == (height, width):
-        return example
-
-    def sized(mask: np.ndarray) -> np.ndarray:
-        return cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-
-    objects = None if example.objects is None else sized(example.objects)
-    return replace(example, labels=sized(example.labels), objects=objects)
+    if example.video is None:
+        return resized_example(example, *shape)
+    return replace(example, image=resized(example.image, *shape))

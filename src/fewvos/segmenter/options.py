@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from fewvos.errors import FewvosError
 from fewvos.methods import check_method, check_preset
-from fewvos.methods.protocol import Choice, Preset
+from fewvos.methods.protocol import Choice, Precision, Preset
 
 if TYPE_CHECKING:
     from fewvos.backbones.runtime import Runtime
@@ -26,7 +26,7 @@ class Options(TypedDict, total=False):
     settings: Mapping[str, bool | int | float | str] | None  # the method's own
     classes: Sequence[str] | None  # the ones to use, of those in the examples
     device: str | None
-    precision: str | None
+    precision: Precision | None
 
 
 def chosen(earlier: Choice, options: Options) -> Choice:

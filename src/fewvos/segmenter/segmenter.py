@@ -20,25 +20,33 @@ from fewvos.formats.examples import DEFAULT_LIMIT
 from fewvos.media.labels import renumbering
 from fewvos.media.video import Video, open_video
 from fewvos.methods import create_method
-from fewvos.methods.protocol import Choice, Chunking, Method, OnProgress, Preset, SettingError, ignore_progress
+from fewvos.methods.protocol import (
+    Choice,
+    Chunking,
+    Method,
+    OnProgress,
+    Precision,
+    Preset,
+    SettingError,
+    ignore_progress,
+)
 from fewvos.methods.streaming import check_range, frames_needed, stream
 from fewvos.records import DEFAULT_THRESHOLD, Box, Estimate, ExampleSet, Frame, Instance, Labels, Picture, Threshold
 from fewvos.results.drawings import corrected
 from fewvos.results.parts import with_objects
 from fewvos.results.prediction import Prediction
-from fewvos.results.presence import check_threshold, gated
+from fewvos.results.presence import check_threshold, thresholded
 from fewvos.scoring.signatures import signature
 from fewvos.segmenter import examples as prepare
 from fewvos.segmenter.fit import Correction, Fit, description_of
 from fewvos.segmenter.fit_file import is_fit_file, read_fit, write_fit
-from fewvos.segmenter.frames import as_frames, decoded_ahead
+from fewvos.segmenter.frames import VideoPictures, WaitingPictures, as_frames, decoded_ahead
 from fewvos.segmenter.options import Options, Place, chosen, chosen_runtime
-from fewvos.segmenter.pictures import VideoPictures, WaitingPictures
 from fewvos.tracking import Tracker
 
 if TYPE_CHECKING:
     from fewvos.backbones.runtime import Runtime
-    from fewvos.segmenter.held_out import Accuracy
+    from fewvos.segmenter.cross_validation import Accuracy
 
 # Rounded before the threshold and the tracker see them, so that stored values decide as the run's did.
 _SCORE_DECIMALS, _MOTION_DECIMALS = 4, 1
@@ -71,7 +79,7 @@ class Segmenter:
         classes: Sequence[str] | None = None,
         mask_values: MaskValues | None = None,
         device: str | None = None,
-        precision: str | None = None,
+        precision: Precision | None = None,
         on_progress: OnProgress = ignore_progress,
     ) -> Self:
         """Learn the classes of some labelled pictures.
@@ -117,12 +125,24 @@ class Segmenter:
         settings: Mapping[str, bool | int | float | str] | None = None,
         classes: Sequence[str] | None = None,
         device: str | None = None,
-        precision: str | None = None,
+        precision: Precision | None = None,
         on_progress: OnProgress = ignore_progress,
     ) -> Self:
-        """Take up a fit that `save` wrote. The options are those of `fit`.
+        """Take up a fit that `save` wrote.
 
         Under other options, or a method that has changed since, it is fitted again from the examples in the file.
+
+        Args:
+            path: A `.fewvos` file. Loading it runs no code.
+            method: This option and the next five are those of `fit`. Where one is None, it has its saved value.
+            preset: "fast", "balanced" or "best".
+            weights: A published method's checkpoint, or a folder that holds the pretrained networks.
+            live: If true, no mask depends on a later frame. Changing it needs no new fit.
+            settings: Laid over the saved ones.
+            classes: Use only these of its classes, numbered in this order.
+            device: "cpu", "cuda", "cuda:N" or "mps". The default is the fastest.
+            precision: "float32", "bfloat16" or "float16". The default is the fastest.
+            on_progress: Called with the share that is done, if it is fitted again.
 
         Raises:
             FewvosError: If the file is missing, damaged or from a later release.
@@ -142,7 +162,11 @@ class Segmenter:
         return cls(replace(stored, choice=choice), runtime, created)
 
     def save(self, path: Place) -> None:
-        """Write the fit and its examples to a `.fewvos` file, from which `load` gives the same masks."""
+        """Write the fit and its examples to a `.fewvos` file, from which `load` gives the same masks.
+
+        Args:
+            path: It must end in `.fewvos`. An earlier fit there is replaced, and any other file is moved aside.
+        """
         write_fit(Path(path), self.fitted)
 
     @property
@@ -212,12 +236,12 @@ class Segmenter:
         def predictions() -> Generator[Prediction, None, None]:
             tracker = Tracker()
             with closing(frames), closing(pictures):
-                for stamp, estimate in stream(self._method, frames, start=start, stop=stop, every=every):
-                    drawings = [each.drawing() for each in corrections.get(stamp.index, ())]
+                for info, estimate in stream(self._method, frames, start=start, stop=stop, every=every):
+                    drawings = [each.drawing() for each in corrections.get(info.index, ())]
                     estimate = corrected(with_objects(self._for_all_classes(estimate)), drawings)
-                    tracks = tracker.link(estimate.objects or (), stamp.seconds, estimate.cut) if track else None
-                    prediction = gated(stamp, estimate, self.classes, threshold, bool(drawings), tracks)
-                    yield replace(prediction, read_image=pictures.reader(stamp.index))
+                    tracks = tracker.link(estimate.objects or (), info.seconds, estimate.cut) if track else None
+                    prediction = thresholded(info, estimate, self.classes, threshold, bool(drawings), tracks)
+                    yield replace(prediction, read_image=pictures.reader(info.index))
 
         return predictions()
 
@@ -227,7 +251,7 @@ class Segmenter:
         Args:
             on_progress: Called with the share of the work that is done, from 0 to 1.
         """
-        from fewvos.segmenter.held_out import estimate_accuracy
+        from fewvos.segmenter.cross_validation import estimate_accuracy
 
         def refit(rest: ExampleSet, on_progress: OnProgress) -> Callable[[Picture], Labels]:
             segmenter = self._fit(rest, self.fitted.choice, self.runtime, on_progress=on_progress)

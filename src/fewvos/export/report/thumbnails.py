@@ -40,10 +40,10 @@ def thumbnails(events: Sequence[Event], class_count: int) -> Iterator[tuple[int,
 
 
 def _thumbnail(event: Event, video: Video, width: int, class_count: int) -> bytes:
-    shot = event.best
-    picture = video.frame_at(shot.row.index).image
-    objects = [each for each in shot.clip.objects(shot.row) if each.class_name == event.class_name]
-    window = _window([each.box for each in objects], shot.clip.height, shot.clip.width, least_width=width)
+    observation = event.best
+    picture = video.frame_at(observation.row.index).image
+    objects = [each for each in observation.clip.objects(observation.row) if each.class_name == event.class_name]
+    window = _window([each.box for each in objects], observation.clip.height, observation.clip.width, min_width=width)
     scale = min(width / window.shape[1], width / _ASPECT / window.shape[0], 1)
     small, moved = scaled_down(picture, objects, scale, window)
     draw_objects(small, moved, class_count, tint=False)
@@ -52,12 +52,12 @@ def _thumbnail(event: Event, video: Video, width: int, class_count: int) -> byte
     return file.getvalue()
 
 
-def _window(boxes: Sequence[Box], height: int, width: int, least_width: int) -> Box:
+def _window(boxes: Sequence[Box], height: int, width: int, min_width: int) -> Box:
     """The part of the picture that shows all the boxes, with some of their surroundings."""
     if not boxes:
         return Box(0, 0, width, height)
     (left, top), (right, bottom) = np.min(boxes, axis=0)[:2].tolist(), np.max(boxes, axis=0)[2:].tolist()
-    wanted = max(_CONTEXT * (right - left), _CONTEXT * (bottom - top) * _ASPECT, least_width)
+    wanted = max(_CONTEXT * (right - left), _CONTEXT * (bottom - top) * _ASPECT, min_width)
     across, down = min(round(wanted), width), min(round(wanted / _ASPECT), height)
     x = min(max((left + right - across) // 2, 0), width - across)
     y = min(max((top + bottom - down) // 2, 0), height - down)

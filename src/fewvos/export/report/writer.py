@@ -9,9 +9,9 @@ from string import Template
 from typing import NamedTuple
 
 from fewvos.export.clips import Clip
-from fewvos.export.report.events import Event, Shot, find_events
+from fewvos.export.report.events import Event, Observation, find_events
 from fewvos.export.report.thumbnails import thumbnails
-from fewvos.export.sources import picture_files
+from fewvos.export.selection import picture_files
 from fewvos.export.spreadsheet import as_text, as_time, write_csv
 from fewvos.export.target import Target
 from fewvos.media.drawing import class_colour
@@ -44,9 +44,9 @@ def write(target: Target, clips: Sequence[Clip]) -> None:
     events = sorted(find_events(clips, target.gap), key=lambda event: as_time(event.first.captured) or "unknown")
     files_of = cache(picture_files)
 
-    def file_of(shot: Shot) -> str:
-        source = shot.clip.results.source
-        return str(files_of(source).get(shot.row.stem, source))
+    def file_of(observation: Observation) -> str:
+        source = observation.clip.results.source
+        return str(files_of(source).get(observation.row.stem, source))
 
     lines = [_line(event, file_of(event.first), file_of(event.best)) for event in events]
     lines += _shortfalls(target, clips)

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+import numpy as np
+from pycocotools import mask as coco_mask
+
 from fewvos.export.clips import Clip, by_split
 from fewvos.export.target import Target
-from fewvos.export.writers import polygons, rle
+from fewvos.export.writers import polygons
 from fewvos.records import Instance
 
 
@@ -72,10 +75,34 @@ def geometries(objects: Sequence[Instance], clip: Clip, target: Target) -> list[
         shapes = [str([ring.ravel().tolist() for ring in polygons.around_pixels(each)]) for each in objects]
     else:
         size = [clip.height, clip.width]
-        shapes = [f'{{"size": {size}, "counts": {json.dumps(counts)}}}' for counts in rle.encode(objects, *size)]
+        shapes = [
+            f'{{"size": {size}, "counts": {json.dumps(counts)}}}' for counts in _compressed_counts(objects, *size)
+        ]
     return [Geometry(shape, _bbox(each), each.area) for each, shape in zip(objects, shapes, strict=True)]
 
 
 def _bbox(instance: Instance) -> str:
     left, top, right, bottom = instance.box
     return f"[{left}, {top}, {right - left}, {bottom - top}]"
+
+
+def _compressed_counts(objects: Sequence[Instance], height: int, width: int) -> list[str]:
+    """COCO's compressed counts for each object of a picture."""
+    runs = [{"counts": _column_runs(each, height, width), "size": [height, width]} for each in objects]
+    return [packed["counts"].decode() for packed in coco_mask.frPyObjects(runs, height, width)] if runs else []
+
+
+def _column_runs(instance: Instance, height: int, width: int) -> list[int]:
+    """Down the columns of the whole picture, zeros first, without drawing it."""
+    box, (down, across) = instance.box, instance.box.shape
+    padded = np.zeros(across * (down + 1) + 1, bool)  # a zero before each column, and one after the last
+    padded[1:].reshape(across, down + 1)[:, :down] = instance.box_mask.T
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
+    edges += edges // (down + 1) * (height - down - 1)
+    if down == height:  # a run may go on from the foot of one column to the head of the next
+        edges, times = np.unique(edges, return_counts=True)
+        edges = edges[times == 1]
+    origin = box.left * height + box.top
+    rest = height * width - origin - int(edges[-1])
+    runs = [origin + int(edges[0]), *(edges[1:] - edges[:-1]).tolist()]
+    return [*runs, rest] if rest else runs

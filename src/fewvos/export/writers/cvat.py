@@ -16,7 +16,8 @@ import numpy as np
 from fewvos.errors import FewvosError
 from fewvos.export.clips import Clip
 from fewvos.export.target import Target
-from fewvos.export.writers import polygons, rle
+from fewvos.export.writers import polygons
+from fewvos.formats import rle
 from fewvos.records import Instance
 
 

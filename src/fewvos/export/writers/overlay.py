@@ -11,7 +11,7 @@ from fewvos.media.mp4 import playable_scale, write_mp4
 from fewvos.records import Frame
 
 _SLOWEST_RATE, _FASTEST_RATE = 1, 240  # frames a second; a source outside these is a time-lapse or a high-speed film
-_REPLAY_RATE = 10
+_PLAYBACK_RATE = 10
 
 
 def write(target: Target, clips: Sequence[Clip]) -> None:
@@ -26,7 +26,7 @@ def write(target: Target, clips: Sequence[Clip]) -> None:
 def _frames(clip: Clip, target: Target) -> Iterator[Frame]:
     scale, rate = playable_scale(clip.width, clip.height), float(clip.results.manifest.rate)
     in_real_time = _SLOWEST_RATE <= rate <= _FASTEST_RATE
-    step = clip.selection.step / rate if in_real_time else 1 / _REPLAY_RATE
+    step = clip.selection.step / rate if in_real_time else 1 / _PLAYBACK_RATE
     for place, frame in enumerate(clip.frames(pictures=True)):
         assert frame.image is not None
         image, objects = scaled_down(frame.image, frame.objects, scale)

@@ -14,8 +14,8 @@ from fewvos.records import Instance
 
 Points = NDArray[np.int32]  # [N, 2], x and y
 
-_SLACKS = (1.0, 0.75)  # how many pixels a simplified outline may stray: fewer corners are easier to edit
-_LEAST_IOU = 0.99  # of a simplified outline, as OpenCV fills it and as Pillow does: they differ along slanted edges
+_TOLERANCES = (1.0, 0.75)  # how many pixels a simplified outline may stray: fewer corners are easier to edit
+_MIN_IOU = 0.99  # of a simplified outline, as OpenCV fills it and as Pillow does: they differ along slanted edges
 _FEW_CORNERS = 24  # an outline with no more is left exact
 
 
@@ -57,8 +57,8 @@ def _simplified(exact: Points) -> Points:
     left, top, width, height = cv2.boundingRect(exact)
     corner, crop = np.array([left, top], np.int32), np.zeros((height, width), np.uint8)
     cv2.fillPoly(crop, [exact - corner], 1)
-    for slack in _SLACKS:
-        points = np.asarray(cv2.approxPolyDP(exact, slack, closed=True), np.int32).reshape(-1, 2) - corner
+    for tolerance in _TOLERANCES:
+        points = np.asarray(cv2.approxPolyDP(exact, tolerance, closed=True), np.int32).reshape(-1, 2) - corner
         drawn = np.zeros_like(crop)
         cv2.fillPoly(drawn, [points], 1)
         if len(points) > 2 and _is_close(drawn, crop) and _is_close(filled_with_outline(points, height, width), crop):
@@ -67,7 +67,7 @@ def _simplified(exact: Points) -> Points:
 
 
 def _is_close(drawn: NDArray[Any], crop: NDArray[np.uint8]) -> bool:
-    return bool(np.count_nonzero(drawn & crop) >= _LEAST_IOU * np.count_nonzero(drawn | crop))
+    return bool(np.count_nonzero(drawn & crop) >= _MIN_IOU * np.count_nonzero(drawn | crop))
 
 
 def _trace(mask: NDArray[np.uint8]) -> list[tuple[Points, bool]]:

@@ -16,7 +16,7 @@ COLUMNS = (
 
 
 @dataclass
-class _Sightings:
+class _ClassSummary:
     present: int = 0
     first: Row | None = None
     last: Row | None = None
@@ -30,16 +30,16 @@ def write(target: Target, clips: Sequence[Clip]) -> None:
 
 def _lines(clip: Clip) -> Iterator[list[object]]:
     results = clip.results
-    seen = {name: _Sightings() for name in results.manifest.classes}
+    seen = {name: _ClassSummary() for name in results.manifest.classes}
     frames = 0
     for row in clip.rows():
         frames += 1
-        for name, sightings in seen.items():
+        for name, summary in seen.items():
             if row.area[name] and row.presence[name] >= clip.min_object_score:
-                sightings.present += 1
-                sightings.first, sightings.last = sightings.first or row, row
-            if not sightings.best or _rank(row, name) > _rank(sightings.best, name):
-                sightings.best = row
+                summary.present += 1
+                summary.first, summary.last = summary.first or row, row
+            if not summary.best or _rank(row, name) > _rank(summary.best, name):
+                summary.best = row
 
     def seconds(row: Row | None) -> str:
         if row is None:
@@ -51,12 +51,12 @@ def _lines(clip: Clip) -> Iterator[list[object]]:
         notes.append(f"Its seconds assume {float(results.manifest.rate):g} frames a second.")
     complete = "yes" if results.manifest.complete else "no"
     ending = [complete, as_text(str(results.source)), clip.status, as_text(" ".join(filter(None, notes)))]
-    for name, sightings in seen.items():
+    for name, summary in seen.items():
         # Also where the class was not found: its nearest miss is the frame to look at.
-        best = sightings.best
+        best = summary.best
         peak = [as_decimal(best.presence[name]), best.index, seconds(best)] if best else [""] * 3
-        times = seconds(sightings.first), seconds(sightings.last)
-        yield [as_text(results.name), as_text(name), sightings.present, frames, *times, *peak, *ending]
+        times = seconds(summary.first), seconds(summary.last)
+        yield [as_text(results.name), as_text(name), summary.present, frames, *times, *peak, *ending]
 
 
 def _missing_line(missing: MissingInput) -> list[object]:

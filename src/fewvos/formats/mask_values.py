@@ -33,7 +33,7 @@ _DENSE = 0.8  # objects are numbered 1, 2, 3..., with few gaps
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class MaskHistogram:
     """What one mask holds."""
 
     path: Path
@@ -46,11 +46,11 @@ class Census:
         return sum(self.pixels.values())
 
 
-def take_census(path: Path, read: Callable[[], MaskPicture]) -> Census:
+def mask_histogram(path: Path, read: Callable[[], MaskPicture]) -> MaskHistogram:
     mask = read()
     size = max(mask.values) + 1
     pixels, border = np.bincount(mask.codes.ravel(), minlength=size), np.bincount(on_border(mask.codes), minlength=size)
-    return Census(
+    return MaskHistogram(
         path,
         {value: int(pixels[code]) for code, value in mask.values.items()},
         {plain(value): float(border[code] / border.sum()) for code, value in mask.values.items() if border[code]},
@@ -59,7 +59,7 @@ def take_census(path: Path, read: Callable[[], MaskPicture]) -> Census:
 
 
 @dataclass(frozen=True)
-class Meaning:
+class Interpretation:
     classes: Sequence[str]
     # Given a value, its mask and its video: the class; IGNORED for void, and None for the background.
     class_of: Callable[[Value, Path, str | None], str | None]
@@ -67,13 +67,13 @@ class Meaning:
 
 
 def interpret(
-    masks: Sequence[Census],
+    masks: Sequence[MaskHistogram],
     names: Names,
     mask_values: MaskValues | None = None,
     *,
     layout_holds: MaskValues | None = None,
     drawn_here: bool = False,
-) -> Meaning:
+) -> Interpretation:
     """Decide from all the masks together, and never by a few stray pixels.
 
     `layout_holds` is what the files' names suggest. `drawn_here`: fewvos saved further masks in the folder.
@@ -85,20 +85,20 @@ def interpret(
     swaps = _background_swaps(masks, present, names, mask_values)
     painted = {plain(swaps.get(value, value)) for value in present} - {0}
     if _are_objects(masks, painted - {VOID}, names, mask_values or layout_holds, is_given=mask_values is not None):
-        meaning = _as_objects(names, painted)
+        interpretation = _as_objects(names, painted)
     else:
         held: dict[Path, set[Value]] = defaultdict(set)  # the pages of a stack share a path
         for mask in masks:
             held[mask.path].update(swaps.get(value, value) for value in mask.pixels if value not in strays)
         legend = Legend(held, names, drawn_here=drawn_here)
-        meaning = _as_classes(legend, names, {swaps.get(value, value) for value in strays})
+        interpretation = _as_classes(legend, names, {swaps.get(value, value) for value in strays})
         if painted and not (mask_values == "classes" or drawn_here):
-            _check_first_line(names, meaning.classes)
+            _check_first_line(names, interpretation.classes)
 
     def class_of(value: Value, mask: Path, video: str | None) -> str | None:
-        return IGNORED if _is_negative(value) else meaning.class_of(swaps.get(value, value), mask, video)
+        return IGNORED if _is_negative(value) else interpretation.class_of(swaps.get(value, value), mask, video)
 
-    return replace(meaning, class_of=class_of)
+    return replace(interpretation, class_of=class_of)
 
 
 def plain(value: Value) -> Value:
@@ -111,7 +111,7 @@ def _is_negative(value: Value) -> bool:
     return isinstance(value, int) and value < 0
 
 
-def _as_stated(names: Names, present: set[Value], strays: set[Value]) -> Meaning:
+def _as_stated(names: Names, present: set[Value], strays: set[Value]) -> Interpretation:
     """By a table that gives each value its class."""
     if present == {0, VOID} and names.by_value and VOID not in names.by_value:
         raise FewvosError(
@@ -129,10 +129,12 @@ def _as_stated(names: Names, present: set[Value], strays: set[Value]) -> Meaning
         raise FewvosError(f"{mask} holds the value {value}, which {names.path} does not name. Add it there.")
 
     tables = names.by_video.values() or [names.by_value]
-    return Meaning(class_names(name for table in tables for name in table.values()), class_of, bool(names.by_video))
+    return Interpretation(
+        class_names(name for table in tables for name in table.values()), class_of, bool(names.by_video)
+    )
 
 
-def _as_objects(names: Names, painted: set[Value]) -> Meaning:
+def _as_objects(names: Names, painted: set[Value]) -> Interpretation:
     (name,) = class_names(names.lines) or [UNNAMED]
     # 255 is void, unless the numbers reach it or it is the only one.
     has_void = painted != {VOID} and not any(isinstance(each, int) and each >= VOID - 1 for each in painted - {VOID})
@@ -140,16 +142,16 @@ def _as_objects(names: Names, painted: set[Value]) -> Meaning:
     def class_of(value: Value, mask: Path, video: str | None) -> str | None:
         return None if plain(value) == 0 else IGNORED if plain(value) == VOID and has_void else name
 
-    return Meaning([name], class_of, numbers_objects=True)
+    return Interpretation([name], class_of, numbers_objects=True)
 
 
-def _as_classes(legend: Legend, names: Names, strays: set[Value]) -> Meaning:
+def _as_classes(legend: Legend, names: Names, strays: set[Value]) -> Interpretation:
     def class_of(value: Value, mask: Path, video: str | None) -> str | None:
         number = plain(value)
         is_named = isinstance(number, int) and number <= names.top
         return IGNORED if value in strays and not is_named else legend.name(value, mask)
 
-    return Meaning(legend.classes, class_of)
+    return Interpretation(legend.classes, class_of)
 
 
 def _check_first_line(names: Names, classes: Sequence[str]) -> None:
@@ -161,7 +163,7 @@ def _check_first_line(names: Names, classes: Sequence[str]) -> None:
 
 
 def _background_swaps(
-    masks: Sequence[Census], present: set[Value], names: Names, mask_values: MaskValues | None
+    masks: Sequence[MaskHistogram], present: set[Value], names: Names, mask_values: MaskValues | None
 ) -> dict[Value, Value]:
     """Exchanges that make the background black, for masks that were drawn on white or on a colour."""
     if mask_values == "inverted":
@@ -181,12 +183,12 @@ def _background_swaps(
     return {}
 
 
-def _has_black(mask: Census) -> bool:
+def _has_black(mask: MaskHistogram) -> bool:
     return sum(count for value, count in mask.pixels.items() if plain(value) == 0) > few_pixels(mask.area)
 
 
 def _are_objects(
-    masks: Sequence[Census], numbers: set[Value], names: Names, hint: MaskValues | None, *, is_given: bool
+    masks: Sequence[MaskHistogram], numbers: set[Value], names: Names, hint: MaskValues | None, *, is_given: bool
 ) -> bool:
     """`hint` is the user's word if `is_given`, and otherwise the layout's."""
     named = len(class_names(names.lines))
@@ -219,7 +221,7 @@ def _are_objects(
     )
 
 
-def _strays(masks: Sequence[Census]) -> set[Value]:
+def _strays(masks: Sequence[MaskHistogram]) -> set[Value]:
     """The values that cover only a few pixels of any mask, and far fewer than the main painted value."""
     totals: Counter[Value] = Counter()
     for mask in masks:
@@ -231,7 +233,7 @@ def _strays(masks: Sequence[Census]) -> set[Value]:
     return strays if sum(totals[value] for value in strays) < 4 * STRAY_SHARE * measure else set()  # or small objects
 
 
-def _ground(masks: Sequence[Census]) -> Value | None:
+def _ground(masks: Sequence[MaskHistogram]) -> Value | None:
     """The value that covers most of every mask's border, if there is one."""
     for value in masks[0].border if masks else ():
         shares = [mask.border.get(value, 0) for mask in masks]

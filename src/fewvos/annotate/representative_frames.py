@@ -39,7 +39,7 @@ class ResultFrame(NamedTuple):
     row: Row
 
 
-class TypicalFrame(NamedTuple):
+class RepresentativeFrame(NamedTuple):
     results: VideoResults
     row: Row
     share: float  # of the frames that were compared, those that look more like this one than like any other label
@@ -52,7 +52,7 @@ def suggest(
     weights: str | os.PathLike[str] | None = None,
     device: str | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[TypicalFrame]:
+) -> list[RepresentativeFrame]:
     """Choose the frames most worth labelling next, the one that stands for most of the footage first.
 
     Args:
@@ -61,6 +61,12 @@ def suggest(
         weights: A folder that holds the pretrained networks.
         device: "cpu", "cuda", "cuda:N" or "mps". The default is the fastest.
         on_progress: Gets the frames done, and their total.
+
+    Returns:
+        Each frame's `results` and `row`, and the `share` of the footage that it stands for.
+
+    Raises:
+        FewvosError: If there are no results, or none of their videos can be read.
     """
     videos = find_results(results, on_damaged=_note_passed_over)
     if not (candidates := sample_frames(videos, max(MAX_CANDIDATES, 3 * count))):
@@ -82,10 +88,10 @@ def suggest(
     labelled = {place for copies in find_copies(examples, signatures) for place in copies}
     labelled |= {place for place, frame in enumerate(frames) if frame.row.corrected}
     shares = medoids(np.stack(embeddings), count, fixed=sorted(labelled))
-    return [TypicalFrame(*frames[place], share) for place, share in shares.items()]
+    return [RepresentativeFrame(*frames[place], share) for place, share in shares.items()]
 
 
-def write_prelabelled(folder: Path, frames: Iterable[TypicalFrame]) -> list[str]:
+def write_prelabelled(folder: Path, frames: Iterable[RepresentativeFrame]) -> list[str]:
     """Add the frames to a plain examples folder with their predicted masks, and return the names that they got."""
     names = []
     for (results, row), picture, labels in _decoded(ResultFrame(each.results, each.row) for each in frames):

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fewvos import FewvosError, Segmenter, segment_videos
-from fewvos.annotate import typical_frames
-from fewvos.annotate.typical_frames import medoids, sample_frames, suggest
+from fewvos.annotate import representative_frames
+from fewvos.annotate.representative_frames import medoids, sample_frames, suggest
 from fewvos.cli.app import run
 from fewvos.formats import read_examples
 from fewvos.scoring.report import score
@@ -42,7 +42,7 @@ def test_a_short_visit_in_a_long_empty_video_gets_most_of_the_candidates():
 def project(simple_method, tmp_path, monkeypatch):
     """Three scenes of three frames. The middle frame of the first is the example."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(typical_frames, "_PATCHES", 48)
+    monkeypatch.setattr(representative_frames, "_PATCHES", 48)
     for seed, labels in enumerate([(1,), (1, 1), (0, 1)]):
         write_clip(tmp_path / "videos" / "abc"[seed], seed, count=3, labels=labels)
     segment_videos(Segmenter.fit(example_set(scene(0, 1))), "videos", "out", threshold=0)

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fewvos.records import VOID
-from fewvos.segmenter.folds import related_groups, split_into_folds
-from fewvos.segmenter.held_out import FOLDS, estimate_accuracy
+from fewvos.segmenter.cross_validation import FOLDS, estimate_accuracy, related_groups, split_into_folds
 
 
 def memorising(examples):

@@ -11,7 +11,7 @@ from fewvos.records import Frame
 _POLL_SECONDS = 0.1  # between looks at `cancel` while no frame comes
 
 
-class NewestFrames:
+class LatestFrames:
     """One connection. A thread reads every frame, so that none waits in a buffer, and holds only the last one."""
 
     def __init__(self, source: LiveSource, cancel: threading.Event) -> None:
