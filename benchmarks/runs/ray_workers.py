@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from inputs import write_street_videos
+from benchmarks.inputs import write_street_videos
 
 
 def seconds_on(cores: int, top: Path, preset: str) -> float:
@@ -49,7 +49,7 @@ def main() -> None:
         top = Path(scratch)
         warm_up = {top / "warm-up" / f"{number}.mp4": 24 for number in range(8)}
         write_street_videos({top / "long.mp4": options.frames} | warm_up, options.width)
-        child = [sys.executable, __file__, "--preset", options.preset, "--child"]
+        child = [sys.executable, "-m", "benchmarks.runs.ray_workers", "--preset", options.preset, "--child"]
         one, two = (float(subprocess.check_output([*child, cores, scratch])) for cores in "12")
         masks = [[path.read_bytes() for path in sorted(top.glob(f"{cores}/long/masks/*"))] for cores in "12"]
     print(f"One worker: {options.frames / one:.1f} frames a second; two: {options.frames / two:.1f}")

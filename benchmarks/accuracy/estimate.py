@@ -1,12 +1,11 @@
 """How far is the J that `fit` expects from the J on unseen footage, and how often does its interval hold?
 
-python benchmarks/accuracy_estimate.py ../shared/field [--track field-25]
+python -m benchmarks accuracy estimate ../shared/field [--track field-25]
 """
 
 from statistics import fmean
 
-from episodes import episodes, parser
-
+from benchmarks.accuracy.episodes import episodes, parser
 from fewvos import Segmenter
 
 

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from inputs import measured, write_example, write_street_videos
+from benchmarks.inputs import measured, write_example, write_street_videos
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """One table of how long every feature takes: from Python, as a command, and through the web page's server.
 
-    python benchmarks/features.py WORK [SECTION...]
+    python -m benchmarks speed features WORK [SECTION...]
 
 WORK keeps the inputs and the times, so that the sections can be run one by one. Python is timed with its networks
 loaded. A command starts a process, and so does the page's first run.
@@ -18,10 +18,10 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-from feature_inputs import DATA_SETS, RABBIT, TRAINED, Inputs
-from inputs import command, measured
 
 import fewvos
+from benchmarks.inputs import command, measured
+from benchmarks.speed.feature_inputs import DATA_SETS, RABBIT, TRAINED, Inputs
 from fewvos.export import FORMATS
 from fewvos.formats import read_examples
 from fewvos.methods.protocol import Choice

@@ -3,8 +3,8 @@
 A label is the frame's true mask. Each episode is fitted once plain, once with the suggested frames, and once for
 each random draw.
 
-    python benchmarks/suggestions.py ../shared/field
-    python benchmarks/suggestions.py ../shared/bench --track stills [--page]
+    python -m benchmarks accuracy suggestions ../shared/field
+    python -m benchmarks accuracy suggestions ../shared/bench --track stills [--page]
 """
 
 import tempfile
@@ -13,8 +13,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from episodes import Episode, episodes, parser
 
+from benchmarks.accuracy.episodes import Episode, episodes, parser
 from fewvos import Example, Prediction, Segmenter, find_results, segment_videos
 from fewvos.annotate.representative_frames import suggest
 from fewvos.annotate.suggestions import suggest_frames

@@ -1,4 +1,6 @@
-"""Decoding, seeking in a ten-minute video, and writing masks. Usage: python benchmarks/media.py FOLDER
+"""Decoding, seeking in a ten-minute video, and writing masks.
+
+    python -m benchmarks speed media FOLDER
 
 The videos are made in FOLDER on the first run.
 """

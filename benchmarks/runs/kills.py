@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from inputs import command, measured, write_example, write_street_videos
+from benchmarks.inputs import command, measured, write_example, write_street_videos
 
 
 def rows_written(out: Path) -> int:

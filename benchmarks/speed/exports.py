@@ -1,4 +1,7 @@
-"""The speed of each export at 480p, on real masks. Usage: python benchmarks/exports.py ../shared/bench"""
+"""Frames for each CPU second of each export at 480p, on real masks.
+
+python -m benchmarks speed exports ../shared/bench
+"""
 
 import sys
 import tempfile
@@ -41,9 +44,9 @@ def frames_a_second(results: Path, name: str, pictures: bool) -> str:
     rates = []
     for _ in range(2):  # the first also pays for the imports
         with tempfile.TemporaryDirectory() as out:
-            began = time.perf_counter()
+            began = time.process_time()
             frames = export(results, format=name, out=out, pictures=pictures).frames
-            rates.append(frames / (time.perf_counter() - began))
+            rates.append(frames / (time.process_time() - began))
     return f"{rates[-1]:,.0f}"
 
 

@@ -19,12 +19,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
-from inputs import command, write_example
 
+from benchmarks.inputs import command, write_example
 from fewvos.demo import demo_examples, footage
 from fewvos.media.video import open_video
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from stream_server import StreamServer
 
 SIZE, RATE = (854, 480), 25

@@ -1,21 +1,22 @@
 """IDF1 of the tracker alone: on the field benchmark's true masks, spoilt in several ways, and on synthetic discs.
 
-python benchmarks/tracker.py [FIELD_FOLDER]
+python -m benchmarks accuracy tracker [FIELD_FOLDER]
 """
 
 import sys
 import time
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from fewvos.media.masks import read_objects
 from fewvos.records import Instance
 from fewvos.results.parts import regions
+from fewvos.scoring.figures import METRICS
+from fewvos.scoring.objects import Matching, object_sums
+from fewvos.scoring.scorer import Sums
 from fewvos.tracking import Tracker
 
 RATE = 25
@@ -23,13 +24,13 @@ RATE = 25
 
 def idf1(frames, config=None):
     """`frames` are (seconds, [(true identity, instance)]). Missed objects are left out, so 100 can be reached."""
-    tracker, together = Tracker(config=config), Counter()
+    tracker, matchings = Tracker(config=config), []
     for seconds, objects in frames:
         tracks = tracker.link([instance for _, instance in objects], seconds)
-        together.update(zip((identity for identity, _ in objects), tracks, strict=True))
-    table = np.zeros(np.max(list(together), axis=0) + 1, int)
-    table[tuple(np.transpose(list(together)))] = list(together.values())
-    return 100 * table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()
+        pairs = [(identity, track) for (identity, _), track in zip(objects, tracks, strict=True)]
+        matchings.append(Matching(len(pairs), len(pairs), pairs))
+    part, whole = METRICS["IDF1"].ratio(sum(object_sums(matchings, tracked=True), Sums()))
+    return 100 * part / whole
 
 
 def frames_of(maps, every=1):
@@ -138,7 +139,7 @@ def synthetic_cases():
 
 
 def main():
-    folder = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[2] / "shared" / "field")
+    folder = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).resolve().parents[3] / "shared" / "field")
     for name, cases in field_cases(folder):
         print(f"{name:16}", *(f"{case} {idf1(frames):5.1f} " for case, frames in cases.items()))
     for name, frames in synthetic_cases().items():
