@@ -13,7 +13,7 @@ from fewvos.formats.spans import mask_to_spans, spans_to_mask
 from fewvos.metrics import region_similarity
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-PATIENCE_MS = 60_000  # a busy machine is no failure
+TIMEOUT_MS = 60_000  # a busy machine is no failure
 
 
 class Api:
@@ -36,7 +36,7 @@ class Api:
         return response.json()["message"]
 
     def project(self, until=lambda project: not project["opening"]):
-        for _ in range(PATIENCE_MS // 20):
+        for _ in range(TIMEOUT_MS // 20):
             if until(project := self.get("project")):
                 return project
             time.sleep(0.02)
@@ -123,7 +123,7 @@ class Server:
 
 
 def launch(playwright):
-    expect.set_options(timeout=PATIENCE_MS)
+    expect.set_options(timeout=TIMEOUT_MS)
     return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
 
 
@@ -132,9 +132,9 @@ class User:
 
     def __init__(self, browser, address, **options):
         self.page = page = browser.new_page(**{"viewport": {"width": 1280, "height": 720}} | options)
-        page.set_default_timeout(PATIENCE_MS)
-        self.faults, self.requests = [], []
-        page.on("pageerror", lambda error: self.faults.append(error))
+        page.set_default_timeout(TIMEOUT_MS)
+        self.errors, self.requests = [], []
+        page.on("pageerror", lambda error: self.errors.append(error))
         page.on("request", lambda request: self.requests.append(request.url))
         page.goto(address)
 
@@ -142,11 +142,11 @@ class User:
         return self.page.evaluate(f"import('./js/store.js').then(({{ state }}) => {expression})")
 
     def until(self, expression):
-        for _ in range(PATIENCE_MS // 30):
+        for _ in range(TIMEOUT_MS // 30):
             if self.state(f"Boolean(state.project && {expression})"):
                 return
             self.page.wait_for_timeout(30)
-        raise AssertionError(f"never true: {expression}; {self.faults} {self.page.inner_text('#toasts')}")
+        raise AssertionError(f"never true: {expression}; {self.errors} {self.page.inner_text('#toasts')}")
 
     def settle(self):
         self.until("!state.waiting && !state.unsaved")

@@ -10,8 +10,7 @@ from support import write_video
 from ui_scene import ByColour, scene
 from ui_support import CHROMIUM, Api, User, launch
 
-from fewvos.ui.app import create_app
-from fewvos.ui.serving import _listening
+from fewvos.ui.server import create_app, listen
 from fewvos.ui.worker import serve_tasks
 from fewvos.ui.workspace import Workspace
 
@@ -87,7 +86,7 @@ def visit(browser):
 
         def visit(api):
             if api not in addresses:
-                listener = stack.enter_context(_listening(0))
+                listener = stack.enter_context(listen(0))
                 server = uvicorn.Server(uvicorn.Config(create_app(api.workspace), log_level="warning", ws="none"))
                 thread = threading.Thread(target=server.run, args=[[listener]])
                 addresses[api] = f"http://127.0.0.1:{listener.getsockname()[1]}/"
@@ -99,4 +98,4 @@ def visit(browser):
             return users[-1]
 
         yield visit
-    assert not [fault for user in users for fault in user.faults]
+    assert not [fault for user in users for fault in user.errors]

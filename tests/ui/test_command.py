@@ -80,7 +80,7 @@ def test_from_a_raw_video_to_a_data_set(browser, serve, tmp_path):
 
     assert (tmp_path / "man.mp4").read_bytes() == video
     assert all(url.startswith(server.address) for url in user.requests)
-    assert not user.faults
+    assert not user.errors
     expect(page.locator(".toast.error")).to_have_count(0)
 
 
@@ -114,4 +114,4 @@ def test_names_stay_text_and_a_killed_server_loses_nothing(browser, serve, folde
     page.reload()
     expect(page.locator("#frame")).to_have_value("4")
     expect(page.locator("#frame-state")).to_have_text("Drawn by you")
-    assert not user.faults
+    assert not user.errors

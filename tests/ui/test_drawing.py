@@ -5,8 +5,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from fewvos.formats.notes import Note
 from fewvos.formats.spans import mask_to_spans, spans_by_value, spans_to_mask
-from fewvos.ui.drawing import Drawing, DrawnObject, Edit, merged
-from fewvos.ui.label_maps import from_maps, to_maps
+from fewvos.ui.drawing import Drawing, DrawnObject, Edit, from_label_maps, merge_edit, to_label_maps
 
 SIZE = 5, 6
 masks = arrays(bool, SIZE)
@@ -40,8 +39,8 @@ def test_a_drawing_comes_back_from_its_files(numbers, marked, absent):
     ]
     lookalikes = [DrawnObject(9, 5, "lookalike", mask_to_spans(marked))] if marked.any() else []
     drawing = Drawing((*members, *lookalikes), (5,) if absent else ())
-    labels, objects, note = to_maps(drawing, class_ids, SIZE, Note())
-    assert from_maps(labels, objects, note, class_ids) == drawing
+    labels, objects, note = to_label_maps(drawing, class_ids, SIZE, Note())
+    assert from_label_maps(labels, objects, note, class_ids) == drawing
 
 
 @given(masks, masks, masks)
@@ -49,26 +48,26 @@ def test_undo_takes_back_one_tabs_stroke_and_leaves_the_others(base, ours, their
     base[0, 0], theirs = True, theirs & ~ours
     start = dog(*mask_to_spans(base))
     our_edit, their_edit = (change([start], [dog(*mask_to_spans(base | stroke))]) for stroke in (ours, theirs))
-    both = merged(merged(Drawing((start,)), our_edit), their_edit)
+    both = merge_edit(merge_edit(Drawing((start,)), our_edit), their_edit)
     assert both.objects == (dog(*mask_to_spans(base | ours | theirs)),)
-    assert merged(both, undone(our_edit)).objects == (dog(*mask_to_spans(base | theirs)),)
+    assert merge_edit(both, undone(our_edit)).objects == (dog(*mask_to_spans(base | theirs)),)
 
 
 def test_undo_gives_adopted_objects_back_only_if_nobody_has_built_on_them():
     first, second = dog(0, 4), dog(10, 4, id=2)
     ours = change([first], [dog(0, 5)], adopted=(first, second))
     theirs = change([second], [dog(10, 2, id=2)], adopted=(first, second))
-    assert merged(merged(Drawing(), ours), undone(ours)) == Drawing()
-    both = merged(merged(Drawing(), ours), theirs)
+    assert merge_edit(merge_edit(Drawing(), ours), undone(ours)) == Drawing()
+    both = merge_edit(merge_edit(Drawing(), ours), theirs)
     assert set(both.objects) == {dog(0, 5), dog(10, 2, id=2)}
-    assert set(merged(both, undone(ours)).objects) == {first, dog(10, 2, id=2)}
+    assert set(merge_edit(both, undone(ours)).objects) == {first, dog(10, 2, id=2)}
 
 
 def test_undo_does_not_bring_back_what_another_tab_deleted_but_new_work_does():
     stroke = change([dog(0, 4)], [dog(0, 5)])
-    assert merged(Drawing(), undone(stroke)) == Drawing()
-    assert merged(Drawing(), stroke).objects == (dog(0, 5),)
+    assert merge_edit(Drawing(), undone(stroke)) == Drawing()
+    assert merge_edit(Drawing(), stroke).objects == (dog(0, 5),)
 
 
 def test_a_member_overrules_a_mark_that_its_class_is_not_here():
-    assert merged(Drawing(absent=(1, 2)), change([], [dog(0, 4)])).absent == (2,)
+    assert merge_edit(Drawing(absent=(1, 2)), change([], [dog(0, 4)])).absent == (2,)

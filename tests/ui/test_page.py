@@ -22,7 +22,7 @@ def test_one_video_is_found_among_two_hundred(start, folder, footage, visit):
     (folder / "notes.docx").write_text("words")
     user = visit(start())
     page = user.page
-    expect(page.locator("#video-troubles")).to_have_text("3 broken1 left out")
+    expect(page.locator("#video-problems")).to_have_text("3 broken1 left out")
     expect(page.locator("#videos .folder").last).to_have_text("2026-field-season/camera-350")
     assert page.locator("#videos button:not([tabindex='-1'])").count() == 1
     user.press("/")
@@ -100,8 +100,8 @@ def test_an_error_goes_when_a_retry_succeeds(api, visit):
     page = user.page
     user.open("yard.mp4", 0)
     user.press("b")
-    for trouble in (lambda route: route.abort(), lambda route: route.fulfill(status=500, json={"message": "Full."})):
-        page.route("**/api/*", trouble)
+    for failure in (lambda route: route.abort(), lambda route: route.fulfill(status=500, json={"message": "Full."})):
+        page.route("**/api/*", failure)
         user.drag((10, 10), (40, 10))
         expect(page.locator(".toast.error").first).to_be_visible()
         page.unroute("**/api/*")

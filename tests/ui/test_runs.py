@@ -20,8 +20,8 @@ from fewvos.media.masks import read_labels
 from fewvos.results.manifest import Manifest
 from fewvos.results.reader import read_results
 from fewvos.ui.canvas import apply_edit
-from fewvos.ui.exporting import EXPORTS
-from fewvos.ui.jobs import Jobs, spawn_worker
+from fewvos.ui.exports import EXPORTS
+from fewvos.ui.jobs import JobRunner, spawn_worker
 from fewvos.ui.schemas import EditRequest
 
 DOG, CAR = 1, 2
@@ -138,7 +138,7 @@ def test_predictions_follow_their_class_through_renaming_and_removal(api):
 def test_an_export_holds_the_videos_that_the_page_counts(api, folder):
     api.run()
     (folder / "yard.mp4").rename(folder / "garden.mp4")
-    api.workspace.library.scan()
+    api.workspace.catalog.scan()
     api.run()
     (folder / "lane.mp4").unlink()
     assert len(json.loads(next(exported(api, "coco").rglob("*.json")).read_text())["images"]) == 12
@@ -164,7 +164,7 @@ def test_every_format_is_written_and_can_be_downloaded(api, start):
 
 def test_a_stopped_run_says_how_far_it_got_and_its_masks_show(api, folder, method):
     write_video(folder / "long.mp4", [scene(0)] * 60)
-    api.workspace.library.scan()
+    api.workspace.catalog.scan()
     frames, go_on = iter(range(60)), threading.Event()
     method.on_frame = staticmethod(lambda: next(frames) < 32 or go_on.wait())
     api.post("run", videos=["long.mp4"])
@@ -208,7 +208,7 @@ def test_a_classs_threshold_acts_on_the_results_and_outlasts_a_run(api, folder):
 
 def test_a_worker_that_dies_is_reported(api, monkeypatch):
     monkeypatch.setattr("fewvos.ui.jobs.spawn_worker", spawn_worker)
-    jobs = api.workspace.jobs = Jobs(after_job=lambda: None)
+    jobs = api.workspace.jobs = JobRunner(after_job=lambda: None)
     api.post("run", videos=["yard.mp4"])
     jobs.warm_up()[0].kill()
     assert "Start it again" in api.finished_job()["message"]

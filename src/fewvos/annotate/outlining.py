@@ -1,4 +1,4 @@
-"""Clicks and boxes into masks, with SAM."""
+"""Interactive segmentation: points and boxes into masks, with SAM 2's prompt decoder."""
 
 import threading
 from collections import OrderedDict
@@ -18,23 +18,23 @@ if TYPE_CHECKING:
 Logits = NDArray[np.float32]
 Value = TypeVar("Value")
 
-_KEPT_EMBEDDINGS = 8  # enough to step a few frames and back
+_CACHED_EMBEDDINGS = 8  # enough to step a few frames and back
 MAX_CLICKS = 100  # on one object
-_KEPT_STEPS = MAX_CLICKS + 1  # so that a further click, or one undone, costs one step
-_SAME_SHAPE = 0.9  # J above which two of SAM's masks look alike
+_CACHED_STEPS = MAX_CLICKS + 1  # so that a further click, or one undone, costs one step
+_DUPLICATE_IOU = 0.9  # above this, two of SAM's candidates count as one
 _MIN_WHOLE_STABILITY = 0.75  # a mask that is less stable is a scatter of like things, not one object
-_MAX_WHOLE_SHARE = 0.6  # of the picture: a larger mask is the scene around the object
+_MAX_WHOLE_AREA = 0.6  # of the picture: a larger mask is the scene around the object
 
 
 class Outliner:
     """SAM with the embeddings of the last few pictures, since only a picture's first click is slow."""
 
     def __init__(self, device: str | None = None, precision: str | None = None, weights: str | None = None) -> None:
-        self._choice = device, precision, weights
+        self._model_options = device, precision, weights
         self._embeddings: OrderedDict[Hashable, SamEmbedding] = OrderedDict()
         self._candidates: OrderedDict[Hashable, list[Logits]] = OrderedDict()
         self._lock = threading.Lock()
-        self._wanted: Hashable = None
+        self._latest_key: Hashable = None
 
     def load(self) -> None:
         """Load SAM now, rather than at the first click."""
@@ -45,19 +45,19 @@ class Outliner:
         from fewvos.backbones.runtime import Runtime  # PyTorch loads after the page is up
         from fewvos.backbones.sam import load_sam
 
-        device, precision, weights = self._choice
+        device, precision, weights = self._model_options
         return load_sam(Runtime.choose(device, precision), weights)
 
     def _embedding(self, key: Hashable, picture: Callable[[], Picture]) -> "SamEmbedding":
         if key not in self._embeddings:
             self._embeddings[key] = self._sam().embed(picture())
-        return _latest(self._embeddings, key, _KEPT_EMBEDDINGS)
+        return _lru_get(self._embeddings, key, _CACHED_EMBEDDINGS)
 
     def prepare(self, key: Hashable, picture: Callable[[], Picture]) -> None:
         """Embed a picture ahead of its first click, unless another has been asked for by the time SAM is free."""
-        self._wanted = key
+        self._latest_key = key
         with self._lock:
-            if self._wanted == key:
+            if self._latest_key == key:
                 self._embedding(key, picture)
 
     def outline(
@@ -70,13 +70,20 @@ class Outliner:
         choices: Sequence[int] = (),
         part: bool = False,
     ) -> tuple[Mask, int]:
-        """The object in this box (x0, y0, x1, y1) and at these points of the picture that `key` stands for.
+        """Segment one object. The box and then each point are a step, which refines the mask of the step before.
 
-        The box and each point are a step, which refines the step before. A step may mean a part or the whole:
-        `choices` counts round SAM's masks of each, and the number of masks of the last comes back too.
-        The first for a lone click is the largest plausible one, or with `part` the smallest.
+        Args:
+            key: Identifies the picture in the cache of embeddings.
+            picture: Decodes the picture; called only if it is not cached.
+            points: Each (x, y, is_foreground), in the picture's pixels.
+            box: (x0, y0, x1, y1).
+            choices: For each step, which of SAM's candidate masks to take, modulo their number. The default is 0.
+            part: For a lone click, put the smallest plausible candidate first rather than the largest.
+
+        Returns:
+            The mask [H, W], and the number of distinct candidates of the last step.
         """
-        self._wanted = key
+        self._latest_key = key
         with self._lock:
             embedding = self._embedding(key, picture)
             logits = None
@@ -86,35 +93,37 @@ class Outliner:
                 if history not in self._candidates:
                     candidates = self._sam().candidates(embedding, points=points[:used], box=box, earlier=logits)
                     lone_click = used == 1 and not box
-                    self._candidates[history] = _distinct(_by_size(candidates, part) if lone_click else candidates)
-                masks = _latest(self._candidates, history, _KEPT_STEPS)
+                    self._candidates[history] = _without_duplicates(
+                        _sort_by_area(candidates, part) if lone_click else candidates
+                    )
+                masks = _lru_get(self._candidates, history, _CACHED_STEPS)
                 choice = choices[step] % len(masks) if step < len(choices) else 0
                 logits, history = masks[choice], (history, choice)
         assert logits is not None, "there is neither a box nor a point"
         return remove_small_regions(embedding.mask(logits), points), len(masks)
 
 
-def _latest(kept: OrderedDict[Hashable, Value], key: Hashable, room: int) -> Value:
-    """Look up a key, and let go of the one that was used longest ago if there is no room."""
-    kept.move_to_end(key)
-    if len(kept) > room:
-        kept.popitem(last=False)
-    return kept[key]
+def _lru_get(cache: OrderedDict[Hashable, Value], key: Hashable, capacity: int) -> Value:
+    """Look up a key, mark it as the most recently used, and evict the least recently used beyond `capacity`."""
+    cache.move_to_end(key)
+    if len(cache) > capacity:
+        cache.popitem(last=False)
+    return cache[key]
 
 
-def _distinct(candidates: Logits) -> list[Logits]:
+def _without_duplicates(candidates: Logits) -> list[Logits]:
     distinct = [candidates[0]]
     for logits in candidates[1:]:
-        if logits.max() > 0 and all(region_similarity(logits > 0, each > 0) < _SAME_SHAPE for each in distinct):
+        if logits.max() > 0 and all(region_similarity(logits > 0, each > 0) < _DUPLICATE_IOU for each in distinct):
             distinct.append(logits)
     return distinct
 
 
-def _by_size(candidates: Logits, smallest_first: bool) -> Logits:
+def _sort_by_area(candidates: Logits, smallest_first: bool) -> Logits:
     """Order the masks [N, h, w] of a lone click. SAM rates a shirt above its wearer, but users mean the whole."""
     from fewvos.backbones.sam import stability
 
     areas = (candidates > 0).mean(axis=(1, 2))
-    plausible = (stability(candidates) >= _MIN_WHOLE_STABILITY) & (areas > 0) & (areas < _MAX_WHOLE_SHARE)
+    plausible = (stability(candidates) >= _MIN_WHOLE_STABILITY) & (areas > 0) & (areas < _MAX_WHOLE_AREA)
     plausible[0] = True  # the best rated
     return candidates[np.lexsort((areas if smallest_first else -areas, ~plausible))]

@@ -40,7 +40,7 @@ def ui(
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise FewvosError("The web page needs FastAPI and uvicorn; add them with `pip install fastapi uvicorn`.")
 
-    from fewvos.ui.serving import serve
+    from fewvos.ui.server import serve
     from fewvos.ui.workspace import Workspace
 
     workspace = Workspace(

@@ -1,4 +1,4 @@
-"""A plain examples folder, read and written as drawings. Items in the bin, and the proposals, are such folders too."""
+"""Reads and writes a plain examples folder as drawings. Bin items and proposals use the same layout."""
 
 import hashlib
 import shutil
@@ -18,10 +18,9 @@ from fewvos.formats.notes import ClassIds, Note, read_class_ids, read_notes, wri
 from fewvos.media.masks import read_labels, read_objects
 from fewvos.media.paths import listing
 from fewvos.records import ExampleSet, Picture
-from fewvos.ui.drawing import Drawing
-from fewvos.ui.label_maps import from_maps, to_maps
+from fewvos.ui.drawing import Drawing, from_label_maps, to_label_maps
 
-Classes = dict[int, str]  # names by their lasting ids, in the order of the labels
+Classes = dict[int, str]  # names by their stable ids, in the order of the labels
 PictureSource = Path | Callable[[], Picture]  # a file is copied as it is
 
 
@@ -33,8 +32,8 @@ class StoredExample:
     size: tuple[int, int]  # height, width
     picture: Path
     picture_digest: str
-    has_objects: bool  # or only classes, which are shown as their connected parts
-    version: str  # changes whenever what it teaches does
+    has_objects: bool  # if not, each connected component is shown as an object
+    version: str  # a hash of everything that a fit reads from it
 
 
 class ExampleFolder:
@@ -46,13 +45,13 @@ class ExampleFolder:
         self.classes: Classes = {}
         self.highest_class_id = 0
         self.examples: dict[str, StoredExample] = {}
-        self.needs_rewrite = False  # whether some mask would come to mean something else beside a new class
+        self.needs_rewrite = False  # some mask has no `speaks_for`, so a new class would count as absent from it
         self._stamps: dict[Path, tuple[int, int]] | None = None
         self.refresh()
 
     @property
     def version(self) -> str:
-        """Equal versions teach the same."""
+        """A hash of everything that a fit reads from the folder."""
         return _digest(self.classes, sorted((name, each.version) for name, each in self.examples.items()))
 
     def on_video(self, identity: str) -> dict[int, StoredExample]:
@@ -65,7 +64,7 @@ class ExampleFolder:
         return read_examples(self.path, mask_values=self._mask_values)
 
     def refresh(self) -> None:
-        """Take up what has changed on the disk, by the page or by hand."""
+        """Reload the files that have changed, whether the page or another program wrote them."""
         stamps = self._file_stamps()
         if stamps == self._stamps:
             return
@@ -103,7 +102,7 @@ class ExampleFolder:
             example = decode_entry(entry, list(classes.values()))
             labels, objects, note = example.labels, example.objects, Note()
         with reading(mask):
-            drawing = from_maps(labels, objects, note, list(classes))
+            drawing = from_label_maps(labels, objects, note, list(classes))
         version = _digest(drawing, picture_digest, note.video, note.frame)
         size = labels.shape[0], labels.shape[1]
         return StoredExample(name, note, drawing, size, picture, picture_digest, objects is not None, version)
@@ -147,8 +146,8 @@ def write_drawing(
     picture: PictureSource | None = None,
     with_objects: bool = True,
 ) -> None:
-    """`picture` is needed where the folder does not have it yet."""
-    labels, objects, note = to_maps(drawing, list(classes), size, note)
+    """Save a drawing as an example. `picture` is needed only if the folder does not have it yet."""
+    labels, objects, note = to_label_maps(drawing, list(classes), size, note)
 
     def write_masks() -> None:
         plain.save_labels(folder, name, labels, note, objects if with_objects else None)
@@ -165,7 +164,7 @@ def write_drawing(
 
 
 def copy_example(folder: Path, classes: Classes, example: StoredExample, *, with_picture: bool = True) -> None:
-    """Write what an example says about these classes into another folder."""
+    """Copy an example into another folder, keeping only these classes."""
     write_drawing(
         folder,
         classes,
@@ -175,12 +174,12 @@ def copy_example(folder: Path, classes: Classes, example: StoredExample, *, with
         note=example.note,
         picture=example.picture if with_picture else None,
         # Without its map of objects, a mask of nothing but 0 and void would be read as a look-alike of version 1.
-        with_objects=example.has_objects or not example.drawing.only(classes).shown,
+        with_objects=example.has_objects or not example.drawing.only(classes).present,
     )
 
 
-def _digest(*facts: object) -> str:
-    summary = hashlib.sha256()
-    for fact in facts:
-        summary.update(fact if isinstance(fact, bytes) else repr(fact).encode())
-    return summary.hexdigest()[:16]
+def _digest(*parts: object) -> str:
+    sha256 = hashlib.sha256()
+    for part in parts:
+        sha256.update(part if isinstance(part, bytes) else repr(part).encode())
+    return sha256.hexdigest()[:16]

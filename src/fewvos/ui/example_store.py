@@ -1,4 +1,4 @@
-"""The project's examples folder, kept in step with every edit. What is removed from it goes to the bin."""
+"""The project's examples folder: locked, crash-safe changes to its examples and classes."""
 
 import shutil
 import threading
@@ -15,7 +15,7 @@ from fewvos.formats.dataset import IGNORED, is_background
 from fewvos.formats.documents import clean_name
 from fewvos.formats.notes import NOTES_FILE, Note, read_notes
 from fewvos.records import MAX_CLASSES
-from fewvos.ui.drawing import Drawing, Edit, merged
+from fewvos.ui.drawing import MAX_OBJECT_ID, Drawing, Edit, merge_edit
 from fewvos.ui.example_folder import (
     Classes,
     ExampleFolder,
@@ -27,16 +27,15 @@ from fewvos.ui.example_folder import (
     write_classes,
     write_drawing,
 )
-from fewvos.ui.label_maps import MAX_OBJECT_ID
 from fewvos.ui.paths import ProjectPaths
 
 
 class ExampleStore(ExampleFolder):
     def __init__(self, paths: ProjectPaths, mask_values: MaskValues | None = None) -> None:
         self._paths, self._lock = paths, threading.RLock()
-        self._next = paths.private / "examples-next"
-        _finish_interrupted_change(paths, self._next)
-        super().__init__(paths.examples, paths.inside, mask_values)
+        self._staging = paths.private / "examples-next"
+        _recover_from_crash(paths, self._staging)
+        super().__init__(paths.examples, paths.check_inside, mask_values)
         if not self.examples and {file.name for file in files_in(self.path)} - {plain.CLASSES_FILE, NOTES_FILE}:
             raise unsupported_layout(self.path)
 
@@ -45,17 +44,17 @@ class ExampleStore(ExampleFolder):
             super().refresh()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
-        """Nothing changes the folder within this block but the block itself."""
+    def locked(self) -> Iterator[None]:
+        """Hold the folder exclusively, against other threads and the worker process."""
         with self._lock, self._paths.examples_lock:
             self.refresh()
             yield
 
     def apply(self, edit: Edit, name: str, *, size: tuple[int, int], note: Note, picture: PictureSource) -> None:
-        """Merge an edit into an example, which is made if it is new, and goes if nothing is left in it."""
-        with self._changing():
+        """Merge an edit into an example, creating it if it is new and deleting it if it becomes empty."""
+        with self._transaction():
             known = self.examples.get(name)
-            drawing = merged(known.drawing if known else Drawing(), edit)
+            drawing = merge_edit(known.drawing if known else Drawing(), edit)
             if not edit.undo and drawing.class_ids - self.classes.keys():
                 raise FewvosError("Its class has been removed. Restore the class from the bin, and it is saved.")
             if drawing.only(self.classes).class_ids:
@@ -69,60 +68,60 @@ class ExampleStore(ExampleFolder):
                 plain.remove_example(self.path, name)
 
     def remove_example(self, name: str) -> Path:
-        """Returns its item in the bin."""
-        with self._changing():
+        """Move an example to the bin, and return its item there."""
+        with self._transaction():
             example = self.examples[name]
             item = self._to_bin("example", example.drawing.class_ids, [example])
             plain.remove_example(self.path, name)
             return item
 
     def add_class(self, name: str) -> int:
-        """Returns the id of the class of this name, which may be there already."""
-        with self._changing():
+        """Return the id of the class with this name, adding the class if it is new."""
+        with self._transaction():
             if (class_id := self._id_of(name := clean_name(name))) is None:
                 class_id = self.highest_class_id + 1
-                self._name_classes(self.classes | {class_id: name})
+                self._write_classes(self.classes | {class_id: name})
             return class_id
 
     def rename_class(self, class_id: int, name: str) -> None:
-        with self._changing():
+        with self._transaction():
             self._check_class(class_id)
-            self._name_classes(self.classes | {class_id: clean_name(name)})
+            self._write_classes(self.classes | {class_id: clean_name(name)})
 
     def remove_class(self, class_id: int) -> Path:
-        """Returns its item in the bin, which holds all that the examples say about it."""
-        with self._changing():
+        """Move a class and its objects in every example to the bin, and return its item there."""
+        with self._transaction():
             self._check_class(class_id)
             affected = [each for each in self.examples.values() if class_id in each.drawing.class_ids]
             item = self._to_bin("class", {class_id}, affected)
             self._rewrite({other: name for other, name in self.classes.items() if other != class_id}, shutil.rmtree)
             return item
 
-    def take_in(self, source: ExampleFolder, examples: Iterable[StoredExample], *, same_ids: bool) -> None:
+    def import_examples(self, source: ExampleFolder, examples: Iterable[StoredExample], *, same_ids: bool) -> None:
         """Add examples and classes from the bin or the proposals. Without `same_ids`, classes go by their names."""
-        with self._changing():
-            classes, id_here = dict(self.classes), {}
+        with self._transaction():
+            classes, local_ids = dict(self.classes), {}
             for class_id, name in source.classes.items():
                 known = class_id if same_ids and class_id in classes else self._id_of(name)
-                id_here[class_id] = known or (class_id if same_ids else max((self.highest_class_id, *classes)) + 1)
-                classes.setdefault(id_here[class_id], name)
-            drawings = [(each, self._joined(each, _renumbered(each.drawing, id_here))) for each in examples]
+                local_ids[class_id] = known or (class_id if same_ids else max((self.highest_class_id, *classes)) + 1)
+                classes.setdefault(local_ids[class_id], name)
+            drawings = [(each, self._combine(each, _with_class_ids(each.drawing, local_ids))) for each in examples]
             wanted = {*self.classes, *(class_id for _, drawing in drawings for class_id in drawing.class_ids)}
             classes = {class_id: name for class_id, name in classes.items() if class_id in wanted or not drawings}
-            self._name_classes(classes)
+            self._write_classes(classes)
             for example, drawing in drawings:
-                known_here = self._same_picture(example)
+                known_here = self._example_of_same_picture(example)
                 target = replace(known_here or example, drawing=drawing)
                 copy_example(self.path, classes, target, with_picture=not known_here)
 
-    def _same_picture(self, example: StoredExample) -> StoredExample | None:
+    def _example_of_same_picture(self, example: StoredExample) -> StoredExample | None:
         if example.note.video and example.note.frame is not None:
             return self.on_video(example.note.video).get(example.note.frame)
         return self.examples.get(example.name)
 
-    def _joined(self, example: StoredExample, drawing: Drawing) -> Drawing:
-        """`drawing` under what has been drawn on its picture since, which it must not contradict."""
-        if not (known := self._same_picture(example)):
+    def _combine(self, example: StoredExample, drawing: Drawing) -> Drawing:
+        """Combine an imported drawing with the one that its picture has now. Raises if both label a class."""
+        if not (known := self._example_of_same_picture(example)):
             return drawing
         another_photo = not known.note.video and known.picture_digest != example.picture_digest
         if another_photo or known.drawing.labelled & drawing.labelled:
@@ -140,7 +139,7 @@ class ExampleStore(ExampleFolder):
         if class_id not in self.classes:
             raise FewvosError("That class has been removed. It is in the bin.")
 
-    def _name_classes(self, classes: Classes) -> None:
+    def _write_classes(self, classes: Classes) -> None:
         """Rename classes or add to their end, which leaves every mask as it is."""
         if len(classes) > MAX_CLASSES:
             raise FewvosError(f"There can be {MAX_CLASSES} classes at most. Remove one first.")
@@ -158,8 +157,8 @@ class ExampleStore(ExampleFolder):
         return item
 
     @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with self.held():
+    def _transaction(self) -> Iterator[None]:
+        with self.locked():
             if self.needs_rewrite:
                 self._rewrite(self.classes, lambda old: old.rename(self._paths.new_bin_item("examples")))
                 self.refresh()
@@ -167,31 +166,31 @@ class ExampleStore(ExampleFolder):
             self.refresh()
 
     def _rewrite(self, classes: Classes, dispose: Callable[[Path], object]) -> None:
-        """Renumber every mask in a copy, which then takes the folder's place."""
+        """Renumber every mask in a staging copy, then swap it in. `dispose` gets the old folder."""
         old = self._paths.private / "examples-old"
-        for leftover in (self._next, old):
+        for leftover in (self._staging, old):
             shutil.rmtree(leftover, ignore_errors=True)
-        shutil.copytree(self.path, self._next)
-        write_classes(self._next, classes, self.highest_class_id)
+        shutil.copytree(self.path, self._staging)
+        write_classes(self._staging, classes, self.highest_class_id)
         for example in self.examples.values():
             if example.drawing.only(classes).class_ids:
-                copy_example(self._next, classes, example, with_picture=False)
+                copy_example(self._staging, classes, example, with_picture=False)
             else:
-                plain.remove_example(self._next, example.name)
+                plain.remove_example(self._staging, example.name)
         self.path.rename(old)
-        self._next.rename(self.path)
+        self._staging.rename(self.path)
         dispose(old)
 
 
-def _renumbered(drawing: Drawing, class_ids: dict[int, int]) -> Drawing:
+def _with_class_ids(drawing: Drawing, class_ids: dict[int, int]) -> Drawing:
     objects = (replace(each, class_id=class_ids.get(each.class_id, 0)) for each in drawing.objects)
     return Drawing(tuple(objects), tuple(class_ids[each] for each in drawing.absent))
 
 
-def _finish_interrupted_change(paths: ProjectPaths, next_folder: Path) -> None:
+def _recover_from_crash(paths: ProjectPaths, staging: Path) -> None:
     folder = paths.examples
-    if next_folder.exists() and not folder.exists():
-        next_folder.rename(folder)
+    if staging.exists() and not folder.exists():
+        staging.rename(folder)
     # Half of a new example makes the folder unreadable. The browser still has it, and sends it again.
     pictures, masks = plain.picture_files(folder), {path.stem: path for path in files_in(folder / "masks")}
     for name in read_notes(folder).keys() & (pictures.keys() ^ masks.keys()):

@@ -1,4 +1,4 @@
-"""One task at a time, in the worker process, and how far it has got."""
+"""The server's side of background work: it starts tasks in the worker process and tracks their progress."""
 
 import multiprocessing
 import threading
@@ -12,28 +12,28 @@ from typing import Any, Literal
 
 from fewvos.errors import FewvosError
 from fewvos.runs import Outcome, Progress
-from fewvos.ui.library import VideoEntry
-from fewvos.ui.paths import as_text
+from fewvos.ui.catalog import VideoEntry
+from fewvos.ui.paths import json_safe
 from fewvos.ui.tasks import Task
 from fewvos.ui.worker import CANCEL, main
 
 Kind = Literal["run", "export", "estimate", "find", "threshold"]
 State = Literal["running", "done", "cancelled", "failed"]
 
-_GRACE_SECONDS = 2  # for a cancelled job to stop by itself, which keeps the networks loaded for the next
+_CANCEL_TIMEOUT_SECONDS = 2  # before the worker is killed, and has to load its networks again
 _MIN_TIMED_SECONDS = 1  # frames come in bursts, so a rate over less time is noise
 
 
 @dataclass
 class Job:
-    """The worker calls its `on_` methods."""
+    """The state of one task, as the page polls it. Messages from the worker call the `on_` methods."""
 
     number: int
     kind: Kind
     videos: dict[str, VideoEntry]  # by the names of their results
     on_result: Callable[..., object]
     stage: str | None = "Starting…"  # what it is doing while there are no frames to count
-    share: float | None = None  # of that stage
+    fraction: float | None = None  # of that stage
     notes: list[str] = field(default_factory=list)
     state: State = "running"
     message: str = ""
@@ -41,19 +41,19 @@ class Job:
     current: VideoEntry | None = None
     failures: dict[str, str] = field(default_factory=dict)
     _frames: dict[str, int] = field(default_factory=dict)
-    _made: int = 0  # by this run, as against kept from an earlier one
-    _began: float = 0
+    _new_frames: int = 0  # segmented since `_start_time`, and not resumed from an earlier run
+    _start_time: float = 0
 
-    def on_stage(self, stage: str, share: float | None) -> None:
-        self.stage, self.share = stage, share
-        self._made, self._began = 0, time.monotonic()
+    def on_stage(self, stage: str, fraction: float | None) -> None:
+        self.stage, self.fraction = stage, fraction
+        self._new_frames, self._start_time = 0, time.monotonic()
 
     def on_note(self, note: str) -> None:
         if note not in self.notes:
             self.notes = [*self.notes, note]
 
     def on_progress(self, progress: Progress) -> None:
-        self._made += max(0, progress.frames - self._frames.get(progress.name, progress.frames - 1))
+        self._new_frames += max(0, progress.frames - self._frames.get(progress.name, progress.frames - 1))
         self._frames[progress.name] = progress.frames
         self.current, self.stage = self.videos[progress.name], None
 
@@ -62,41 +62,43 @@ class Job:
         self._frames[outcome.name] = outcome.frames if outcome.status == "stopped" else video.frames
         self.current = None
         if outcome.error:
-            self.failures[video.name] = as_text(outcome.error)
+            self.failures[video.name] = json_safe(outcome.error)
 
     def on_end(self, state: State, message: str) -> None:
         self.current, self.message, self.state = None, message, state
 
     def describe(self) -> dict[str, Any]:
-        seconds, video = time.monotonic() - self._began, self.current
-        timed = self.state == "running" and self._made and seconds > _MIN_TIMED_SECONDS
+        seconds, video = time.monotonic() - self._start_time, self.current
+        timed = self.state == "running" and self._new_frames and seconds > _MIN_TIMED_SECONDS
         return {
             "number": self.number,
             "kind": self.kind,
             "state": self.state,
             "stage": "Stopping…" if self.cancelled else self.stage,
-            "share": self.share,
+            "fraction": self.fraction,
             "message": self.message,
             "notes": self.notes,
             "failures": dict(self.failures),
             "video": video and video.name,
-            "video_share": video and self._frames[video.source.name] / max(video.frames, 1),
+            "video_fraction": video and self._frames[video.source.name] / max(video.frames, 1),
             "done": sum(list(self._frames.values())),
             "total": max(1, sum(each.frames for each in self.videos.values())),
-            "rate": self._made / seconds if timed else None,
+            "rate": self._new_frames / seconds if timed else None,
         }
 
 
 def spawn_worker() -> tuple[BaseProcess, Connection]:
     context = multiprocessing.get_context("spawn")  # forking a process with threads can deadlock
-    ours, theirs = context.Pipe()
-    process = context.Process(target=main, args=[theirs], daemon=True)
+    parent_end, child_end = context.Pipe()
+    process = context.Process(target=main, args=[child_end], daemon=True)
     process.start()
-    theirs.close()
-    return process, ours
+    child_end.close()
+    return process, parent_end
 
 
-class Jobs:
+class JobRunner:
+    """Starts the worker process on demand, and gives it one task at a time."""
+
     def __init__(self, after_job: Callable[[], object]) -> None:
         self.latest: Job | None = None
         self._after_job = after_job
@@ -112,7 +114,7 @@ class Jobs:
         with self._lock:
             if not self._worker:
                 self._worker = spawn_worker()
-                threading.Thread(target=self._follow, args=self._worker, daemon=True).start()
+                threading.Thread(target=self._receive_messages, args=self._worker, daemon=True).start()
             return self._worker
 
     def start(
@@ -137,7 +139,7 @@ class Jobs:
             if (job := self.running) and self._worker:
                 job.cancelled = True
                 self._worker[1].send(CANCEL)
-                timer = threading.Timer(_GRACE_SECONDS, lambda: self.close() if self.running is job else None)
+                timer = threading.Timer(_CANCEL_TIMEOUT_SECONDS, lambda: self.close() if self.running is job else None)
                 timer.daemon = True
                 timer.start()
 
@@ -145,7 +147,7 @@ class Jobs:
         if worker := self._worker:
             worker[0].kill()
 
-    def _follow(self, process: BaseProcess, connection: Connection) -> None:
+    def _receive_messages(self, process: BaseProcess, connection: Connection) -> None:
         with suppress(EOFError, ConnectionError):
             while True:
                 method, *values = connection.recv()
@@ -157,6 +159,6 @@ class Jobs:
         with self._lock:
             self._worker = None
             if job := self.running:
-                message = "The work stopped without a word, perhaps for lack of memory. Start it again to carry on."
+                message = "The work stopped unexpectedly, perhaps for lack of memory. Start it again to carry on."
                 job.on_end("cancelled" if job.cancelled else "failed", message)
         self._after_job()

@@ -1,19 +1,19 @@
-"""Where the page keeps things, and the rule that it serves nothing from elsewhere."""
+"""The layout of a project's folder, the check that links stay inside it, and safe names and messages."""
 
 import hashlib
 import os
 import re
 import time
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from fewvos.errors import FewvosError
+from fewvos.errors import FewvosError, describe
+from fewvos.files import free_path
 from fewvos.media.paths import is_picture
 
-_LONGEST_STEM_BYTES = 120  # half of what file systems allow, which leaves room for a suffix
+_MAX_STEM_BYTES = 120  # half of what file systems allow, which leaves room for a suffix
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ class ProjectPaths:
 
     @property
     def photos(self) -> Path:
-        """Photographs that are not drawn on yet: among the examples they would say that they show no class."""
+        """Photographs without a drawing. As examples, their empty masks would mark every class as absent."""
         return self.private / "photos"
 
     @property
     def key(self) -> str:
-        """Tells this folder from another that is served at the same address later."""
+        """Identifies the project, since another may later be served at the same URL."""
         return hashlib.sha256(os.fsencode(self.work)).hexdigest()[:16]
 
     @property
@@ -70,42 +70,38 @@ class ProjectPaths:
         return FileLock(self.private / "examples.lock", is_singleton=True)  # so that a thread can take it again
 
     def photo_files(self) -> dict[str, Path]:
-        return {path.stem: path for path in sorted(self.photos.glob("[!.]*")) if is_picture(path) and self.holds(path)}
+        return {
+            path.stem: path for path in sorted(self.photos.glob("[!.]*")) if is_picture(path) and self.contains(path)
+        }
 
     def new_bin_item(self, kind: str) -> Path:
-        """A path for something that the user took away, and may want back."""
+        """A free path in the bin, named TIME-KIND."""
         self.bin.mkdir(parents=True, exist_ok=True)
-        return unused(self.bin, f"{time.strftime('%Y%m%d-%H%M%S')}-{kind}")
+        return free_path(self.bin / f"{time.strftime('%Y%m%d-%H%M%S')}-{kind}")
 
-    def holds(self, path: Path) -> bool:
+    def contains(self, path: Path) -> bool:
         real = path.resolve()
         return real.is_relative_to(self.videos) or real.is_relative_to(self.work)
 
-    def inside(self, path: Path) -> Path:
-        if not self.holds(path):
+    def check_inside(self, path: Path) -> Path:
+        """Return the path, or raise if a link leads it out of the project."""
+        if not self.contains(path):
             raise FewvosError(f"{path} is a link to a place outside the folder. Copy it in, or open the folder there.")
         return path
 
 
-def unused(folder: Path, stem: str, suffix: str = "") -> Path:
-    paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
-
-
 def file_stem(text: str) -> str:
-    """A name that every file system takes, and that can be neither a path nor hidden."""
+    """Sanitise text into a stem that is valid on every file system, and is neither a path nor hidden."""
     plain = re.sub(r'[<>:"/\\|?*\x00-\x1f]+|^[. ]*\.', "_", text)
-    return plain.encode(errors="ignore")[:_LONGEST_STEM_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
+    return plain.encode(errors="ignore")[:_MAX_STEM_BYTES].decode(errors="ignore").strip(". ") or "unnamed"
 
 
-def as_text(path: Path | str) -> str:
-    """A file's name may hold bytes that are no text, which JSON cannot carry."""
+def json_safe(path: Path | str) -> str:
+    """Escape the bytes of a file name that are not valid UTF-8, which JSON cannot carry."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def explained(error: Exception) -> str:
-    if isinstance(error, FewvosError):
-        return as_text(str(error))
-    if isinstance(error, OSError):
-        return as_text(f"{error.filename or 'A file'}: {error.strerror or error}. Mend that, and try again.")
-    return as_text(f"This met a fault in fewvos ({error!r}); please report it.")
+def error_message(error: Exception) -> str:
+    if isinstance(error, FewvosError | OSError):
+        return json_safe(describe(error))
+    return json_safe(f"An internal error occurred ({error!r}); please report it.")

@@ -1,5 +1,6 @@
-"""The results folder as the page sees it: under today's classes, and while it grows."""
+"""Cached reads of the results folder, finished or in progress, with labels mapped to the current class ids."""
 
+import math
 import threading
 from collections import OrderedDict
 from contextlib import suppress
@@ -15,8 +16,8 @@ from fewvos.errors import FewvosError
 from fewvos.results.folder import ROWS
 from fewvos.results.reader import VideoResults, read_results
 from fewvos.results.rows import Row, read_rows
+from fewvos.ui.catalog import VideoEntry
 from fewvos.ui.example_store import ExampleStore
-from fewvos.ui.library import VideoEntry
 from fewvos.ui.paths import ProjectPaths
 from fewvos.ui.provenance import Provenance
 
@@ -42,8 +43,8 @@ class Predictions:
         self._suggested: dict[Path, tuple[object, list[Suggestion]]] = {}
 
     def stored(self, video: VideoEntry) -> VideoResults | None:
-        """The results of this very video: those of another that once had its name do not count."""
-        results = read_results(self._paths.inside(self._paths.results / video.source.name), video.source.name)
+        """The video's results, unless they are of another video that once had its name."""
+        results = read_results(self._paths.check_inside(self._paths.results / video.source.name), video.source.name)
         return results if results and results.manifest.identity == video.identity else None
 
     def finished(self, videos: list[VideoEntry]) -> list[VideoResults]:
@@ -54,7 +55,8 @@ class Predictions:
                     found.append(results)
         return found
 
-    def growing(self, video: VideoEntry) -> VideoResults | None:
+    def in_progress(self, video: VideoEntry) -> VideoResults | None:
+        """The results that a run is writing, which replace the stored ones once they are complete."""
         results = read_results(self._paths.results / video.source.name, video.source.name)
         return results and results.replacement
 
@@ -64,13 +66,13 @@ class Predictions:
         return f"{status.st_mtime_ns:x}-{status.st_size:x}"
 
     def frames_done(self, results: VideoResults) -> int:
-        """The manifest of a run that was killed is behind its rows."""
+        """Counts the rows of unfinished results, since a killed run leaves its manifest behind them."""
         if results.manifest.complete:
             return results.manifest.frames
         return _count_lines(results.folder / ROWS, self.version(results))
 
     def class_names(self, results: VideoResults) -> dict[int, str]:
-        """The ids of today's classes, each with the name that the results know it by."""
+        """The current classes by id, each with the name that it had when the results were made."""
         pairs = zip(self._provenance.class_ids(results.manifest), results.manifest.classes, strict=True)
         return {class_id: name for class_id, name in pairs if class_id in self._store.classes}
 
@@ -78,7 +80,7 @@ class Predictions:
         return {class_id: results.manifest.thresholds[name] for class_id, name in self.class_names(results).items()}
 
     def rows(self, results: VideoResults) -> dict[int, Row]:
-        """By frame number. Only the rows that are new since the last call are read."""
+        """The rows by frame number. Only the rows that are new since the last call are read."""
         path = results.folder / ROWS
         with self._lock:
             status = path.stat()
@@ -95,11 +97,11 @@ class Predictions:
             return dict(cache.rows)
 
     def timeline(self, results: VideoResults, bins: int) -> tuple[list[int], dict[int, list[float]]]:
-        """The frames at which the bins begin and end, and each class's highest presence in each: a glimpse shows."""
+        """The bins' edges in frames, and each class's presence, max-pooled so that a brief appearance shows."""
         rows = list(self.rows(results).values())
         if not rows:
             return [], {}
-        starts = np.arange(0, len(rows), -(-len(rows) // bins))
+        starts = np.arange(0, len(rows), math.ceil(len(rows) / bins))
         edges = [*(rows[start].index for start in starts), rows[-1].index + results.manifest.every]
         return edges, {
             class_id: np.maximum.reduceat([row.presence[name] for row in rows], starts).round(3).tolist()
@@ -107,7 +109,7 @@ class Predictions:
         }
 
     def suggestions(self, results: VideoResults) -> list[Suggestion]:
-        """They stay as they are until the next run, so that the list holds still while it is worked through."""
+        """The frames worth checking. Cached until the next run, so that corrections do not reorder the list."""
         manifest, known = results.manifest, self._suggested.get(results.folder)
         key = run_key(results), manifest.threshold
         if not known or known[0] != key:
@@ -118,7 +120,7 @@ class Predictions:
 
 
 def run_key(results: VideoResults) -> tuple[object, ...]:
-    """Tells one run's results from another's. Unlike the fingerprint, it outlasts amendments."""
+    """Identifies the run that made these results. Unlike the fingerprint, corrections do not change it."""
     manifest = results.manifest
     return manifest.examples, manifest.method, manifest.preset, manifest.identity, manifest.frames
 

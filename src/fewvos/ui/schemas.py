@@ -1,4 +1,4 @@
-"""What the page may send."""
+"""The request bodies and queries of the API, as pydantic models."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from fewvos.ui.drawing import Edit
 
 Name = Annotated[str, StringConstraints(pattern=r"\S", max_length=200)]
 Coordinate = Annotated[float, Field(ge=0, le=1e6)]
-Share = Annotated[float, Field(ge=0, le=1)]
+UnitInterval = Annotated[float, Field(ge=0, le=1)]
 
 
 class Subject(BaseModel):
@@ -47,7 +47,7 @@ class EditRequest(BaseModel):
     edit: Edit
 
 
-class Named(BaseModel):
+class NameRequest(BaseModel):
     name: Name
 
 
@@ -55,37 +55,37 @@ class ClassId(BaseModel):
     id: int
 
 
-class Renaming(ClassId, Named):
+class RenameRequest(ClassId, NameRequest):
     pass
 
 
-class PresetChoice(BaseModel):
+class PresetRequest(BaseModel):
     preset: Preset
 
 
-class RunChoice(BaseModel):
+class RunRequest(BaseModel):
     videos: list[str] = Field(min_length=1)
     preset: Preset | None = None
 
 
-class Thresholds(BaseModel):
-    thresholds: dict[int, Share]  # by class id
+class ThresholdsRequest(BaseModel):
+    thresholds: dict[int, UnitInterval]  # by class id
 
 
-class Search(BaseModel):
+class FindRequest(BaseModel):
     names: list[Name] = Field(min_length=1, max_length=MAX_CLASSES)
 
 
-class Decision(BaseModel):
+class ProposalDecision(BaseModel):
     names: list[str]
     accept: bool
 
 
-class ExportChoice(BaseModel):
+class ExportRequest(BaseModel):
     format: str
     every: int = Field(1, ge=1)
-    confident: Share = 0
-    validation: Share = 0
+    min_score: UnitInterval = 0
+    validation: UnitInterval = 0
     boxes: bool = False
     pixel_size: str = ""
     interval: str = ""

@@ -1,4 +1,4 @@
-"""What the worker can be asked to do. Each task imports what is heavy only there."""
+"""The tasks that the worker process runs. Each imports PyTorch lazily, since the server imports this module too."""
 
 import shutil
 import threading
@@ -14,41 +14,41 @@ from fewvos.records import DEFAULT_THRESHOLD
 from fewvos.results.threshold import set_threshold
 from fewvos.runs.naming import Source
 from fewvos.segmenter.options import Options
+from fewvos.ui.catalog import VideoEntry, frame_name
 from fewvos.ui.example_folder import ExampleFolder
-from fewvos.ui.library import VideoEntry, frame_name
-from fewvos.ui.paths import ProjectPaths, as_text
-from fewvos.ui.settings import AccuracyRecord
+from fewvos.ui.page_state import AccuracyRecord
+from fewvos.ui.paths import ProjectPaths, json_safe
 
 if TYPE_CHECKING:
     from fewvos.segmenter import Segmenter
 
 
 @dataclass
-class Reporter:
-    """Calls the server's `Job`: `send` takes the name of one of its methods, then the arguments."""
+class JobReporter:
+    """The worker's handle on the server's `Job`. `send` takes the name of one of its methods, then the arguments."""
 
     send: Callable[..., None]
     cancel: threading.Event
 
     def stage(self, text: str) -> Callable[[float], None]:
-        """Begin a stage. The function that comes back reports its share done, and ends the task once cancelled."""
+        """Begin a stage, and return its progress callback, which raises once the job is cancelled."""
         reported = -1
 
-        def on_progress(share: float) -> None:
+        def on_progress(fraction: float) -> None:
             nonlocal reported
             if self.cancel.is_set():
                 raise FewvosError("It was cancelled.")
-            if reported != (percent := int(100 * share)):
+            if reported != (percent := int(100 * fraction)):
                 reported = percent
-                self.send("on_stage", text, share)
+                self.send("on_stage", text, fraction)
 
         self.send("on_stage", text, None)
         return on_progress
 
 
 class Task(Protocol):
-    def run(self, reporter: Reporter) -> str:
-        """Returns what to tell the user."""
+    def run(self, reporter: JobReporter) -> str:
+        """Do the work, and return a message for the user, which may be empty."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class FitSpec:
     options: Options
     mask_values: MaskValues | None
 
-    def fit(self, reporter: Reporter) -> tuple["Segmenter", ExampleFolder]:
+    def fit(self, reporter: JobReporter) -> tuple["Segmenter", ExampleFolder]:
         """Fit on a snapshot of the examples, and return that too, since the user may go on drawing."""
         from fewvos.segmenter import Segmenter
 
@@ -74,7 +74,7 @@ class RunTask:
     sources: list[Source]
     thresholds: Mapping[int, float]  # by class id
 
-    def run(self, reporter: Reporter) -> str:
+    def run(self, reporter: JobReporter) -> str:
         from fewvos.runs import segment_videos
 
         segmenter, folder = self.spec.fit(reporter)
@@ -97,7 +97,7 @@ class RunTask:
 class EstimateTask:
     spec: FitSpec
 
-    def run(self, reporter: Reporter) -> str:
+    def run(self, reporter: JobReporter) -> str:
         segmenter, folder = self.spec.fit(reporter)
         accuracy = segmenter.estimate_accuracy(on_progress=reporter.stage("Leaving examples out…"))
         if accuracy.j is None:
@@ -121,7 +121,7 @@ class FindTask:
     names: list[str]
     videos: list[VideoEntry]
 
-    def run(self, reporter: Reporter) -> str:
+    def run(self, reporter: JobReporter) -> str:
         from fewvos.find import find_examples
 
         on_progress = reporter.stage("Searching the videos…")
@@ -131,7 +131,7 @@ class FindTask:
             list(videos),
             device=self.options.get("device"),
             precision=self.options.get("precision"),
-            weights=self.options.get("weights"),
+            weights=Path(weights) if (weights := self.options.get("weights")) else None,
             on_progress=lambda done, total: on_progress(done / max(total, 1)),
         )
         shutil.rmtree(self.paths.new_proposals, ignore_errors=True)
@@ -149,7 +149,7 @@ class FindTask:
 class ThresholdTask:
     thresholds: Mapping[Path, Mapping[str, float]]  # for each video's results, by their names of the classes
 
-    def run(self, reporter: Reporter) -> str:
+    def run(self, reporter: JobReporter) -> str:
         on_progress = reporter.stage("Applying the threshold…")
         for done, (folder, thresholds) in enumerate(self.thresholds.items()):
             on_progress(done / len(self.thresholds))
@@ -163,10 +163,10 @@ class ExportTask:
     out: Path
     options: dict[str, Any]
 
-    def run(self, reporter: Reporter) -> str:
+    def run(self, reporter: JobReporter) -> str:
         from fewvos.export import export
 
         on_progress = reporter.stage("Exporting…")
         export(self.results, out=self.out, on_progress=lambda done, total: on_progress(done / total), **self.options)
         reporter.send("on_result")
-        return f"Written to {as_text(self.out)}"
+        return f"Written to {json_safe(self.out)}"

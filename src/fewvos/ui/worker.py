@@ -1,4 +1,4 @@
-"""The process that does the slow work. It gives way to the server, so that clicks and seeks stay quick meanwhile."""
+"""The worker process. It runs tasks at the lowest priority, so that clicks and seeks stay fast meanwhile."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from fewvos.errors import FewvosError
-from fewvos.ui.paths import as_text, explained
+from fewvos.ui.paths import error_message, json_safe
 
 if TYPE_CHECKING:
     from fewvos.ui.tasks import Task
@@ -34,16 +34,16 @@ class _JobLogHandler(logging.Handler):
         if record.exc_info:  # the page gets its message with the outcome
             print(self.format(record), file=sys.stderr)
         elif record.levelno < logging.WARNING:
-            self._send("on_stage", as_text(record.getMessage()), None)
+            self._send("on_stage", json_safe(record.getMessage()), None)
         else:
-            self._send("on_note", as_text(record.getMessage()))
+            self._send("on_note", json_safe(record.getMessage()))
 
 
 def main(server: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's; this ends with it
     _lower_priority()
     serve_tasks(server)
-    os._exit(0)  # the server is gone, however that came about; results survive a stop at any moment
+    os._exit(0)  # the server has gone; results are crash-safe, so nothing needs to finish
 
 
 def serve_tasks(server: Connection) -> None:
@@ -61,7 +61,7 @@ def serve_tasks(server: Connection) -> None:
 
 
 def _run_tasks(server: Connection, tasks: "queue.Queue[tuple[Task, threading.Event]]") -> None:
-    from fewvos.ui.tasks import Reporter
+    from fewvos.ui.tasks import JobReporter
 
     sending = threading.Lock()
 
@@ -76,17 +76,17 @@ def _run_tasks(server: Connection, tasks: "queue.Queue[tuple[Task, threading.Eve
         task, cancel = tasks.get()
         _log.addHandler(handler)
         try:
-            state, message = "done", task.run(Reporter(send, cancel))
+            state, message = "done", task.run(JobReporter(send, cancel))
         except Exception as error:
             if not isinstance(error, FewvosError | OSError):
-                _log.exception("A fault in fewvos")
-            state, message = "failed", explained(error)
+                _log.exception("Internal error")
+            state, message = "failed", error_message(error)
         _log.removeHandler(handler)
         send("on_end", "cancelled" if cancel.is_set() else state, message)
 
 
 def _lower_priority() -> None:
-    """Threads inherit this, so it comes before any is started."""
+    """Call this before starting threads, which inherit it."""
     if sys.platform != "win32":
         os.nice(_LOWEST_PRIORITY)
     if sys.platform == "linux":

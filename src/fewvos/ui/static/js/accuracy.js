@@ -1,12 +1,12 @@
 // The estimated accuracy, and how it has moved as examples were added.
 
-import { $, el, fill, plural } from "./dom.js";
-import { startJob, taught } from "./running.js";
+import { $, el, plural, render } from "./dom.js";
+import { hasExamples, startJob } from "./jobs.js";
 import { jobRunning, state, watch } from "./store.js";
 
 const SHOWN_ESTIMATES = 8;
 const range = (interval) => interval?.map(points).join(" to ") ?? "no interval yet";
-const points = (share) => Math.round(100 * share);
+const points = (fraction) => Math.round(100 * fraction);
 
 function bar({ j, interval, examples }) {
   const title = `J ${points(j)} (${range(interval)}) with ${plural(examples, "example")}`;
@@ -20,7 +20,7 @@ function summary({ estimates, current }) {
   const [{ j, interval, examples, sentences }, earlier] = estimates.toReversed();
   const gain = earlier && points(j) - points(earlier.j);
   const explain = () => {
-    fill(
+    render(
       $("accuracy-text"),
       sentences.map((sentence) => el("p", {}, sentence)),
     );
@@ -49,9 +49,9 @@ function summary({ estimates, current }) {
 
 function show() {
   const { accuracy } = state.project;
-  $("accuracy-section").hidden = !taught();
+  $("accuracy-section").hidden = !hasExamples();
   $("estimate").disabled = jobRunning() || accuracy.current;
-  fill($("accuracy"), summary(accuracy));
+  render($("accuracy"), summary(accuracy));
 }
 
 export function mountAccuracy() {

@@ -1,12 +1,13 @@
-// Requests to the server. A failure is an Error whose message can be shown as it is, until the same request succeeds.
+// Requests to the server. A failure throws an Error with a message for the user, and a `topic` under which its toast
+// is dismissed once the same request succeeds.
 
-import { resolve } from "./notices.js";
+import { dismissTopic } from "./toasts.js";
 
-export class Unreachable extends Error {
+export class ServerUnreachableError extends Error {
   topic = "server";
 }
 
-export function address(path, query = {}) {
+export function apiUrl(path, query = {}) {
   return `api/${path}?${new URLSearchParams(query)}`;
 }
 
@@ -14,13 +15,13 @@ export async function request(method, path, { query, json, body } = {}) {
   const content = json ? { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } } : { body };
   let response;
   try {
-    response = await fetch(address(path, query), { method, ...content });
+    response = await fetch(apiUrl(path, query), { method, ...content });
   } catch {
-    throw new Unreachable("The server does not answer. Start “fewvos ui” again; this page then carries on.");
+    throw new ServerUnreachableError("The server does not answer. Start “fewvos ui” again; this page then carries on.");
   }
-  resolve("server");
+  dismissTopic("server");
   if (response.ok) {
-    resolve(path);
+    dismissTopic(path);
     return response;
   }
   const answer = await response.json().catch(() => ({}));

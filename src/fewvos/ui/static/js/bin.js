@@ -1,15 +1,15 @@
 // The bin, from which examples, photographs and classes are restored.
 
-import { address, get } from "./api.js";
-import { $, el, emptyNote, fill, fillList, plural } from "./dom.js";
+import { apiUrl, get } from "./api.js";
+import { $, el, emptyNote, plural, render, renderList } from "./dom.js";
 import { icon } from "./icons.js";
-import { notify } from "./notices.js";
-import { command } from "./project.js";
+import { mutate } from "./project.js";
 import { state, watch } from "./store.js";
+import { notify } from "./toasts.js";
 
 const KINDS = { example: "Example", photo: "Photograph", class: "Class" };
 
-const restore = (name) => command("bin/restore", { name });
+const restore = (name) => mutate("bin/restore", { name });
 
 /** `removal` is the server's answer to a removal. */
 export function offerRestore(what, removal) {
@@ -30,7 +30,7 @@ function row({ name, kind, title, pictures, removed }) {
     "li.row.card",
     {},
     pictures
-      ? el("img", { src: address("bin/thumbnail", { name }), alt: "", loading: "lazy" })
+      ? el("img", { src: apiUrl("bin/thumbnail", { name }), alt: "", loading: "lazy" })
       : el("span.no-picture.muted", {}, icon("trash")),
     el("span.grow", {}, el("b.clip", {}, title), el("small.muted", {}, `${what} · removed ${removed}`)),
     el("button", { onclick, "aria-label": `Restore ${title}` }, "Restore"),
@@ -39,8 +39,8 @@ function row({ name, kind, title, pictures, removed }) {
 
 async function show() {
   const items = await get("bin");
-  if (items.length) fillList($("bin-items"), items.map(row));
-  else fill($("bin-items"), [emptyNote("The bin is empty", "Removed examples, photographs and classes wait here.")]);
+  if (items.length) renderList($("bin-items"), items.map(row));
+  else render($("bin-items"), [emptyNote("The bin is empty", "Removed examples, photographs and classes wait here.")]);
 }
 
 export async function openBin() {

@@ -3,7 +3,7 @@
 // `origin` is the drawing as it last came from the server with changes that this tab did not make.
 
 import { get, request } from "./api.js";
-import { applied, standingPredictions } from "./drawing.js";
+import { applyEdit, remainingPredictions } from "./drawing.js";
 import { unsentEdits } from "./outbox.js";
 import { classOf, state } from "./store.js";
 
@@ -18,7 +18,7 @@ export async function fetchLabels(subject) {
   const earlier = unsentEdits(subject); // one may be saved just after the server has answered
   const labels = await get("labels", subject);
   const edits = [...new Set([...earlier, ...unsentEdits(subject)])];
-  return { ...labels, drawing: edits.reduce(applied, labels.drawing) };
+  return { ...labels, drawing: edits.reduce(applyEdit, labels.drawing) };
 }
 
 export async function fetchCanvas(subject) {
@@ -30,10 +30,10 @@ export async function fetchCanvas(subject) {
 export function shownPredictions(canvas, drawing = canvas.drawing) {
   const threshold = (classId) => state.thresholds[classId] ?? canvas.thresholds[classId];
   const confident = canvas.predicted.filter((each) => classOf(each.class_id) && each.score >= threshold(each.class_id));
-  return standingPredictions(drawing, confident);
+  return remainingPredictions(drawing, confident);
 }
 
-/** All that the user sees, from the bottom up. */
+/** Every visible object, in drawing order. */
 export const shownObjects = (canvas) => [...shownPredictions(canvas), ...canvas.drawing.objects];
 
 /** An adopted object keeps its id, and so its track. */

@@ -2,18 +2,18 @@
 
 import { offerRestore } from "./bin.js";
 import { shownObjects } from "./canvas.js";
-import { $, el, emptyNote, fill, fillList, iconButton, percent, plural, removeButton } from "./dom.js";
+import { $, el, emptyNote, iconButton, percent, plural, removeButton, render, renderList } from "./dom.js";
 import { isLabelled, isLookalike, membersOf } from "./drawing.js";
 import { allSaved } from "./editor.js";
-import { notify } from "./notices.js";
-import { command } from "./project.js";
-import { startJob } from "./running.js";
+import { startJob } from "./jobs.js";
+import { mutate } from "./project.js";
 import { classOf, colourOf, jobRunning, state, update, watch } from "./store.js";
+import { notify } from "./toasts.js";
 
 let renaming = null;
 
-export function chooseClass(place) {
-  const chosen = state.project.classes[place];
+export function chooseClass(index) {
+  const chosen = state.project.classes[index];
   if (chosen) update({ classId: chosen.id });
 }
 
@@ -27,7 +27,7 @@ async function add(event) {
   event.preventDefault();
   const name = $("class-name").value.trim();
   if (!name) return askForClass();
-  const { id } = await command("classes/add", { name });
+  const { id } = await mutate("classes/add", { name });
   $("class-name").value = "";
   $("class-name").blur();
   update({ classId: id, tool: "outline" });
@@ -35,7 +35,7 @@ async function add(event) {
 
 async function remove({ id, name }) {
   await allSaved();
-  offerRestore(`“${name}”`, await command("classes/remove", { id }));
+  offerRestore(`“${name}”`, await mutate("classes/remove", { id }));
 }
 
 export function startRenaming(id = state.classId) {
@@ -48,7 +48,7 @@ function renameField({ id, name }) {
   const onblur = async ({ target }) => {
     const to = target.value.trim();
     try {
-      if (to && to !== name) await command("classes/rename", { id, name: to });
+      if (to && to !== name) await mutate("classes/rename", { id, name: to });
     } finally {
       renaming = null;
       setTimeout(show); // not from within the event of the field that it removes
@@ -106,17 +106,17 @@ async function storeThresholds(moved) {
   }
 }
 
-function row(each, place, objects) {
+function row(each, index, objects) {
   const { id, name } = each;
   if (id === renaming) return renameField(each);
-  const choice = { "aria-current": id === state.classId, title: name, onclick: () => chooseClass(place) };
+  const choice = { "aria-current": id === state.classId, title: name, onclick: () => chooseClass(index) };
   return el(
     "li",
     {},
     el(
       "button.choose.grow",
       choice,
-      el("kbd", { colour: colourOf(id) }, place + 1),
+      el("kbd", { colour: colourOf(id) }, index + 1),
       el("span.clip", {}, name),
       el("small", {}, state.canvas && inThisFrame(id, objects)),
     ),
@@ -129,9 +129,9 @@ function row(each, place, objects) {
 function show() {
   const { classes } = state.project;
   const objects = state.canvas ? shownObjects(state.canvas) : [];
-  const rows = classes.map((each, place) => row(each, place, objects));
-  if (rows.length) fillList($("classes"), rows);
-  else fill($("classes"), [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")]);
+  const rows = classes.map((each, index) => row(each, index, objects));
+  if (rows.length) renderList($("classes"), rows);
+  else render($("classes"), [emptyNote("What are you looking for?", "Name it, then click on it in any frame.")]);
   $("class-form").classList.toggle("wanted", !rows.length && Boolean(state.target));
   $("class-name").placeholder = rows.length ? "Another class" : "person, deer, crack…";
 }

@@ -1,4 +1,4 @@
-// Building the page. Strings only ever become text nodes, so a name can never become markup.
+// DOM helpers: element creation, in-place diffing and text formats. Strings become text nodes, never markup.
 
 import { icon } from "./icons.js";
 
@@ -31,11 +31,11 @@ export const emptyNote = (title, text) => el("li.empty", {}, el("b", {}, title),
 const HANDLERS = ["onclick", "onblur", "onkeydown", "oninput", "onchange"];
 
 /** Make a container's children like these, keeping the elements that are there: they may be focused or half clicked. */
-export function fill(container, children) {
+export function render(container, children) {
   const wanted = children.filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
   const present = [...container.childNodes];
   for (const node of present.slice(wanted.length)) node.remove();
-  wanted.forEach((node, place) => (present[place] ? morph(present[place], node) : container.append(node)));
+  wanted.forEach((node, index) => (present[index] ? morph(present[index], node) : container.append(node)));
 }
 
 function morph(node, wanted) {
@@ -50,17 +50,17 @@ function morph(node, wanted) {
   }
   if (node.type === "range") node.value = wanted.getAttribute("value");
   for (const handler of HANDLERS) node[handler] = wanted[handler];
-  fill(node, [...wanted.childNodes]);
+  render(node, [...wanted.childNodes]);
 }
 
-/** Fill a list that is one row of tab stops, however long it is. The up and down keys move between its rows. */
-export function fillList(list, rows) {
+/** Render a list with a roving tabindex: only one row has tab stops, and the up and down keys move between rows. */
+export function renderList(list, rows) {
   const controls = (row) => [...row.querySelectorAll("button, input")];
   const usable = () => [...list.children].filter((row) => controls(row).length);
   const enter = (current) => {
     for (const row of usable()) for (const control of controls(row)) control.tabIndex = row === current ? 0 : -1;
   };
-  fill(list, rows);
+  render(list, rows);
   const having = (selector) => usable().find((row) => row.querySelector(selector));
   enter(having(":focus") ?? having("[aria-current=true]") ?? usable()[0]);
   list.onkeydown = (event) => {
@@ -74,7 +74,7 @@ export function fillList(list, rows) {
   };
 }
 
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
 export const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export function clock(seconds, decimals = 0) {
@@ -83,7 +83,7 @@ export function clock(seconds, decimals = 0) {
 }
 
 /** Size a canvas to its box on this screen, and return a cleared context that measures in CSS pixels. */
-export function freshContext(canvas) {
+export function clearedContext(canvas) {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");

@@ -23,9 +23,9 @@ export function newObject(objects, classId, kind, spans) {
 }
 
 /** The object without these pixels: the very same one if it has none of them. */
-export function without(object, spans) {
+export function withoutPixels(object, spans) {
   const rest = subtract(object.spans, spans);
-  const same = rest.length === object.spans.length && rest.every((value, place) => value === object.spans[place]);
+  const same = rest.length === object.spans.length && rest.every((value, index) => value === object.spans[index]);
   return same ? object : { ...object, spans: rest };
 }
 
@@ -34,15 +34,16 @@ export function withObject(objects, object) {
   const others = objects
     .filter((each) => each.id !== object.id)
     .map((each) => {
-      if (isLookalike(each) === isLookalike(object)) return isLookalike(each) ? each : without(each, object.spans);
+      if (isLookalike(each) === isLookalike(object))
+        return isLookalike(each) ? each : withoutPixels(each, object.spans);
       if (each.class_id !== object.class_id) return each;
-      return covers(object.spans, each.spans) ? { ...each, spans: [] } : without(each, object.spans);
+      return covers(object.spans, each.spans) ? { ...each, spans: [] } : withoutPixels(each, object.spans);
     });
   return [...others, object];
 }
 
 /** The predicted objects that the drawing does not overrule. */
-export function standingPredictions({ objects, absent }, predicted) {
+export function remainingPredictions({ objects, absent }, predicted) {
   const labelled = new Set([...absent, ...objects.filter(isMember).map((each) => each.class_id)]);
   const lookalikes = objects.filter(isLookalike);
   const isRejected = ({ class_id, spans }) =>
@@ -63,10 +64,15 @@ export function editBetween(before, after, adopted) {
   return isEmpty(edit.before) && isEmpty(edit.after) ? null : edit;
 }
 
-export const reversed = ({ before, after, adopted, undo }) => ({ before: after, after: before, adopted, undo: !undo });
+export const invertEdit = ({ before, after, adopted, undo }) => ({
+  before: after,
+  after: before,
+  adopted,
+  undo: !undo,
+});
 
 /** Whole objects are replaced here. The server merges them with other tabs' work pixel by pixel. */
-export function applied(drawing, { before, after, adopted, undo }) {
+export function applyEdit(drawing, { before, after, adopted, undo }) {
   const ids = (objects) => new Set(objects.map(({ id }) => id));
   const [replaced, taken] = [ids([...before.objects, ...after.objects]), ids(adopted)];
   const added = undo ? [] : adopted.filter((each) => !isLabelled(drawing, each.class_id));

@@ -1,10 +1,10 @@
 // The list of examples and of photographs that wait to be drawn on.
 
 import { offerRestore } from "./bin.js";
-import { $, el, emptyNote, fillList, removeButton } from "./dom.js";
+import { $, el, emptyNote, removeButton, renderList } from "./dom.js";
 import { allSaved, forgetHistory } from "./editor.js";
 import { go } from "./navigation.js";
-import { command } from "./project.js";
+import { mutate } from "./project.js";
 import { className, colourOf, keyOf, state, subjectOf, watch } from "./store.js";
 import { thumbnail } from "./videos.js";
 
@@ -12,16 +12,16 @@ let listedFor = [];
 
 async function remove(example) {
   await allSaved();
-  const removal = await command("examples/remove", { name: example.name });
+  const removal = await mutate("examples/remove", { name: example.name });
   forgetHistory(subjectOf(example));
   offerRestore(example.drawn ? "The example" : "The photograph", removal);
 }
 
-function caption({ drawn, shown, ruled_out: ruledOut }) {
+function caption({ drawn, present, ruled_out: ruledOut }) {
   if (!drawn) return "Not drawn yet";
-  if (!shown.length) return `not ${ruledOut.map((id) => className(id)).join(", ")}`;
-  const dots = shown.slice(0, 4).map((id) => el("i.dot", { colour: colourOf(id) }));
-  return [...dots, shown.length === 1 ? className(shown[0]) : `${shown.length} classes`];
+  if (!present.length) return `not ${ruledOut.map((id) => className(id)).join(", ")}`;
+  const dots = present.slice(0, 4).map((id) => el("i.dot", { colour: colourOf(id) }));
+  return [...dots, present.length === 1 ? className(present[0]) : `${present.length} classes`];
 }
 
 function tile(example) {
@@ -47,7 +47,7 @@ function show() {
   listedFor = [state.project, open];
   $("example-count").textContent = examples.length || "";
   const note = emptyNote("No examples yet", "Each frame or photograph that you draw on is saved here.");
-  fillList($("examples"), examples.length ? examples.map(tile) : [note]);
+  renderList($("examples"), examples.length ? examples.map(tile) : [note]);
 }
 
 export function mountExamples() {

@@ -1,21 +1,21 @@
 // The five steps in the top bar, and the line under the picture that says what to do next.
 
-import { nextSuggestion } from "./suggestions.js";
 import { askForClass } from "./classes.js";
-import { $, el, fill } from "./dom.js";
+import { $, el, render } from "./dom.js";
 import { isEmpty, isLabelled } from "./drawing.js";
-import { openExport } from "./exporting.js";
+import { openExport } from "./exports.js";
 import { icon } from "./icons.js";
+import { hasExamples, run } from "./jobs.js";
 import { togglePlay } from "./navigation.js";
-import { run, taught } from "./running.js";
 import { className, jobRunning, keyOf, state, update, watch } from "./store.js";
+import { nextSuggestion } from "./suggestions.js";
 
 const onSuggestion = () => state.suggestions.some((each) => keyOf(each) === keyOf(state.target));
 const corrected = () => state.project.videos.some(({ results }) => results?.stale);
 
 const STEPS = [
   ["Teach", "Name a class and click on it", () => (className() ? update({ tool: "outline" }) : askForClass())],
-  ["Run", "Segment every video", () => taught() && run(true)],
+  ["Run", "Segment every video", () => hasExamples() && run(true)],
   ["Review", "Play the video with its masks", togglePlay],
   ["Correct", "Go to the next frame worth checking", () => nextSuggestion()],
   ["Export", "Write a data set or a video", openExport],
@@ -23,7 +23,7 @@ const STEPS = [
 
 function currentStep() {
   const { job, videos } = state.project;
-  if (!taught()) return 0;
+  if (!hasExamples()) return 0;
   if (job?.kind === "export") return job.state === "done" && !corrected() ? 5 : 4;
   if ((jobRunning() && job.kind === "run") || !videos.some(({ results }) => results)) return 1;
   return onSuggestion() || corrected() ? 3 : 2;
@@ -34,7 +34,8 @@ function hint() {
   const { canvas, tool } = state;
   const name = `“${className()}”`;
   if (!className()) return ["Start here.", "Name a class on the right, then find a frame that shows it."];
-  if (state.steering) return ["Keyboard:", "arrows move, [Space] clicks, [D] starts and ends a drag, [Esc] leaves."];
+  if (state.keyboardCursor)
+    return ["Keyboard:", "arrows move, [Space] clicks, [D] starts and ends a drag, [Esc] leaves."];
   if (tool === "reject") return [`Click what is not ${name}.`, "Its track goes, and the next run learns from it."];
   if (tool === "split") return ["Drag a line", "where the object should come apart."];
   if (tool === "pick")
@@ -62,26 +63,26 @@ function hint() {
 
 function show() {
   const current = currentStep();
-  fill(
+  render(
     $("steps"),
-    STEPS.map(([name, title, onclick], place) =>
+    STEPS.map(([name, title, onclick], index) =>
       el(
         "li",
         {},
         el(
-          place < current ? "button.plain.done" : "button.plain",
-          { title, onclick, "aria-current": place === current ? "step" : null },
-          el("i", {}, place < current ? icon("check") : place + 1),
+          index < current ? "button.plain.done" : "button.plain",
+          { title, onclick, "aria-current": index === current ? "step" : null },
+          el("i", {}, index < current ? icon("check") : index + 1),
           el("span", {}, name),
         ),
       ),
     ),
   );
   const [heading, text] = hint();
-  const parts = text.split(/\[(.+?)\]/).map((part, place) => (place % 2 ? el("kbd", {}, part) : part));
-  fill($("hint"), [el("b", {}, heading), ...parts]);
+  const parts = text.split(/\[(.+?)\]/).map((part, index) => (index % 2 ? el("kbd", {}, part) : part));
+  render($("hint"), [el("b", {}, heading), ...parts]);
 }
 
 export function mountGuide() {
-  watch(["project", "canvas", "tool", "classId", "suggestions", "selection", "steering"], show);
+  watch(["project", "canvas", "tool", "classId", "suggestions", "selection", "keyboardCursor"], show);
 }

@@ -1,7 +1,7 @@
 // Moving between frames and videos, and playing. A picture and its masks are always shown together.
 
 import { post } from "./api.js";
-import { fetchLabels, fetchCanvas } from "./canvas.js";
+import { fetchCanvas, fetchLabels } from "./canvas.js";
 import { currentVideo, keyOf, state, subjectOf, update, videoNamed, watch } from "./store.js";
 
 const SETTLE_MS = 200; // a frame that stays this long is likely to be clicked, so SAM starts on it
@@ -9,7 +9,7 @@ const FETCH_AHEAD = 3; // two requests each: all that a browser sends to one hos
 const SLIDESHOW_RATE = 10; // frames a second, for a time lapse and for pictures that have no times
 const lastFrames = new Map();
 let loading = false;
-let settling;
+let settleTimer;
 let playback = null;
 let speed = 1;
 
@@ -28,8 +28,8 @@ export function seek(frame) {
 
 export const step = (frames) => seek(state.target?.frame + frames);
 
-/** A selection is of one picture, and the time tells whether the user can have seen it. */
-function present(canvas, changes) {
+/** Clears the selection, which belongs to one picture, and records when the frame appeared. */
+function showCanvas(canvas, changes) {
   canvas.shownAt = performance.now();
   update({ canvas, failure: null, selection: [], ...changes });
 }
@@ -38,22 +38,22 @@ function present(canvas, changes) {
 async function loadTarget(again = false) {
   if (loading) return;
   loading = true;
-  clearTimeout(settling);
+  clearTimeout(settleTimer);
   while (state.target && !playback && (again || keyOf(state.target) !== keyOf(state.canvas?.subject))) {
     const { target } = state;
     again = false;
     try {
-      present(await fetchCanvas(target));
+      showCanvas(await fetchCanvas(target));
     } catch (error) {
       update({ canvas: null, failure: error.message });
       if (target === state.target) break;
     }
   }
   loading = false;
-  settling = setTimeout(settle, SETTLE_MS);
+  settleTimer = setTimeout(onFrameSettled, SETTLE_MS);
 }
 
-function settle() {
+function onFrameSettled() {
   if (!state.canvas || playback) return;
   const { subject } = state.canvas;
   lastFrames.set(subject.video, subject.frame);
@@ -78,26 +78,26 @@ export function pause() {
 async function play() {
   const video = currentVideo();
   if (!video?.frames) return;
-  const mine = (playback = {});
+  const current = (playback = {});
   const stride = Math.max(1, speed);
   const interval = (1000 * stride) / ((video.rate >= 1 ? video.rate : SLIDESHOW_RATE) * speed);
   const ahead = [];
   let next = state.target.frame + stride < video.frames ? state.target.frame + stride : 0;
   let due = performance.now();
   update({ playing: true });
-  while (playback === mine) {
+  while (playback === current) {
     for (; ahead.length < FETCH_AHEAD && next < video.frames; next += stride) {
       ahead.push(fetchCanvas({ video: video.name, frame: next }).catch((error) => error));
     }
     const canvas = await ahead.shift();
     await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
-    if (playback !== mine) return;
+    if (playback !== current) return;
     if (!canvas || canvas instanceof Error) {
       pause();
       if (canvas) throw canvas;
       return;
     }
-    present(canvas, { target: canvas.subject });
+    showCanvas(canvas, { target: canvas.subject });
     due = Math.max(due + interval, performance.now() - interval); // when late, slow down rather than skip frames
   }
 }
@@ -127,7 +127,7 @@ const exists = (subject) =>
 function followProject() {
   if (exists(state.target)) return state.failure ? loadTarget(true) : refreshLabels();
   const { videos, examples } = state.project;
-  const video = videos.find(({ problem }) => !problem) ?? videos[0];
+  const video = videos.find(({ error }) => !error) ?? videos[0];
   if (video) openVideo(video.name);
   else if (examples.length) go(subjectOf(examples[0]));
   else update({ target: null, canvas: null, failure: null });

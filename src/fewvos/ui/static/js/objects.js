@@ -1,11 +1,11 @@
-// Edits that need no network: the brush, what is said about a whole frame, and what is done to selected objects.
+// Edits that need no model: brush and eraser, marks on a whole frame, and operations on the selected objects.
 
 import { predictionOf, selectedObjects, shownObjects } from "./canvas.js";
-import { isLabelled, isLookalike, isMember, membersOf, newObject, withObject, without } from "./drawing.js";
-import { adopting, commit, enqueue, enqueueIfSeen } from "./editor.js";
-import { notify } from "./notices.js";
+import { isLabelled, isLookalike, isMember, membersOf, newObject, withObject, withoutPixels } from "./drawing.js";
+import { beginEdit, commit, enqueue, enqueueIfSeen } from "./editor.js";
 import { alongPath, area, contains, overlap, splitAlong, union } from "./spans.js";
 import { className, state, update } from "./store.js";
+import { notify } from "./toasts.js";
 
 const classesOf = (objects) => objects.filter(isMember).map((each) => each.class_id);
 const isSelected = ({ id }) => state.selection.includes(id);
@@ -14,7 +14,7 @@ const isSelected = ({ id }) => state.selection.includes(id);
 export function paint(path, radius, canvas) {
   enqueue((canvas, classId) => {
     const stroke = alongPath(path, radius, canvas);
-    const start = adopting(canvas, [classId]);
+    const start = beginEdit(canvas, [classId]);
     const touched = membersOf(start.objects, classId)
       .map((object) => ({ object, pixels: overlap(object.spans, stroke) }))
       .filter(({ pixels }) => pixels)
@@ -29,8 +29,8 @@ export function paint(path, radius, canvas) {
 export function erase(path, radius, canvas) {
   enqueue((canvas) => {
     const stroke = alongPath(path, radius, canvas);
-    const start = adopting(canvas, classesOf(shownObjects(canvas).filter(({ spans }) => overlap(spans, stroke))));
-    commit(canvas, start, { objects: start.objects.map((each) => without(each, stroke)) });
+    const start = beginEdit(canvas, classesOf(shownObjects(canvas).filter(({ spans }) => overlap(spans, stroke))));
+    commit(canvas, start, { objects: start.objects.map((each) => withoutPixels(each, stroke)) });
   }, canvas);
 }
 
@@ -39,14 +39,14 @@ export function accept() {
     const open = Object.keys(canvas.presence)
       .map(Number)
       .filter((classId) => !isLabelled(canvas.drawing, classId));
-    const start = adopting(canvas, open);
+    const start = beginEdit(canvas, open);
     commit(canvas, start, { absent: [...start.absent, ...open] }, { evenIfSame: true });
   });
 }
 
 export function markAbsent() {
   enqueueIfSeen((canvas, classId) => {
-    const start = adopting(canvas, []);
+    const start = beginEdit(canvas, []);
     const objects = start.objects.filter((each) => !isMember(each) || each.class_id !== classId);
     commit(canvas, start, { objects, absent: [...start.absent, classId] });
   });
@@ -55,7 +55,7 @@ export function markAbsent() {
 /** Each of `rejected` is { class_id, spans }, with an id if it is an object that shows. Nothing is adopted. */
 export function markLookalike(canvas, rejected) {
   if (!rejected.some(({ spans }) => spans.length)) return;
-  const start = adopting(canvas, []);
+  const start = beginEdit(canvas, []);
   const add = (objects, { class_id, spans }) => withObject(objects, newObject(objects, class_id, "lookalike", spans));
   commit(canvas, start, { objects: rejected.reduce(add, start.objects) });
   const tracked = rejected.some((each) => predictionOf(canvas, each)?.class_id === each.class_id);
@@ -93,7 +93,7 @@ export function deselect() {
 /** `change` gets the drawing's objects and the selected ones among them, and returns the new objects. */
 function changeSelected(change, otherClasses = []) {
   enqueue((canvas) => {
-    const start = adopting(canvas, [...classesOf(selectedObjects(canvas)), ...otherClasses]);
+    const start = beginEdit(canvas, [...classesOf(selectedObjects(canvas)), ...otherClasses]);
     const selected = start.objects.filter(isSelected);
     if (selected.length) commit(canvas, start, { objects: change(start.objects, selected) });
   });

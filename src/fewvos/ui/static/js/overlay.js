@@ -1,4 +1,4 @@
-// Objects as a see-through picture: a tint inside each, and a line along its edge, which is dashed if it is predicted.
+// Rasterises objects into a translucent image: a tint inside each, and an edge that is dashed if it is predicted.
 
 import { shownObjects } from "./canvas.js";
 import { isLookalike } from "./drawing.js";
@@ -7,9 +7,9 @@ import { classOf, state } from "./store.js";
 
 const TINT = 100; // of 255: the object stays readable under it
 const PIXELS_PER_LINE = 800; // the line grows with the picture, so that it is about as thick on the screen
-const LOOKALIKE = [255, 90, 100];
-const VOID = [200, 200, 200];
-const SELECTED = [255, 255, 255];
+const LOOKALIKE_COLOUR = [255, 90, 100];
+const VOID_COLOUR = [200, 200, 200];
+const SELECTED_COLOUR = [255, 255, 255];
 
 const pixel = ([red, green, blue], alpha) => ((alpha << 24) | (blue << 16) | (green << 8) | red) >>> 0;
 
@@ -21,7 +21,7 @@ export class Overlay {
 
   show(canvas) {
     const inputs = [canvas.drawing, canvas.predicted, state.masks, state.selection, state.thresholds];
-    if (inputs.every((input, place) => input === this.#inputs[place])) return;
+    if (inputs.every((input, index) => input === this.#inputs[index])) return;
     this.#inputs = inputs;
     const { width, height } = canvas;
     if (this.#image?.width !== width || this.#image?.height !== height) {
@@ -32,7 +32,7 @@ export class Overlay {
     this.#image.data.fill(0);
     this.#owners.fill(0);
     const objects = shownObjects(canvas).sort((a, b) => isLookalike(a) - isLookalike(b));
-    objects.forEach((object, place) => this.#paint(object, place + 1));
+    objects.forEach((object, index) => this.#paint(object, index + 1));
     this.element.getContext("2d").putImageData(this.#image, 0, 0);
   }
 
@@ -43,8 +43,11 @@ export class Overlay {
     const selected = state.selection.includes(object.id);
     const line = Math.ceil(Math.max(width, height) / PIXELS_PER_LINE);
     const [hatched, dashed] = [isLookalike(object), "score" in object && !selected];
-    const colour = hatched ? LOOKALIKE : (classOf(object.class_id)?.colour ?? VOID);
-    const [edge, tint] = [pixel(selected ? SELECTED : colour, 255), pixel(colour, state.masks === "filled" ? TINT : 0)];
+    const colour = hatched ? LOOKALIKE_COLOUR : (classOf(object.class_id)?.colour ?? VOID_COLOUR);
+    const [edge, tint] = [
+      pixel(selected ? SELECTED_COLOUR : colour, 255),
+      pixel(colour, state.masks === "filled" ? TINT : 0),
+    ];
     forEachPixel(spans, width, (at, x, y) => {
       const onEdge =
         owners[at - Math.min(line, y) * width] !== number ||

@@ -1,4 +1,4 @@
-// Turns gestures on the stage into edits, be they the pointer's or the keyboard cursor's.
+// Turns pointer and keyboard-cursor gestures on the stage into edits.
 // A gesture is { move(point), end() }, in the picture's pixels.
 
 import { askForClass } from "./classes.js";
@@ -6,10 +6,10 @@ import { $ } from "./dom.js";
 import { pause } from "./navigation.js";
 import { erase, paint, pick, splitSelected } from "./objects.js";
 import { addBox, addPoint, reject, removePoint } from "./outlining.js";
-import { marks, pan, placement, redraw, zoom } from "./stage.js";
+import { feedback, pan, placement, redraw, zoom } from "./stage.js";
 import { classOf, state, update } from "./store.js";
 
-const CLICK_SLACK = 6; // screen pixels that a hand moves during a click
+const CLICK_TOLERANCE = 6; // screen pixels that a hand moves during a click
 const ZOOM_PER_PIXEL = 0.002;
 const PINCH_GAIN = 5; // a trackpad's pinch arrives as a wheel with Ctrl, in much smaller steps
 const CURSOR_STEP = 4; // screen pixels, and ten times as many with Shift
@@ -24,57 +24,57 @@ function pointOf(event) {
   return { x: (event.clientX - frame.left - left) / scale, y: (event.clientY - frame.top - top) / scale };
 }
 
-const clamped = ({ x, y }, { width, height }) => ({
+const clamp = ({ x, y }, { width, height }) => ({
   x: Math.max(0, Math.min(width - 0.5, x)),
   y: Math.max(0, Math.min(height - 0.5, y)),
 });
 
-function prompting(canvas, point, negative) {
+function promptGesture(canvas, point, negative) {
   const { tool } = state;
-  const corner = clamped(point, canvas);
+  const corner = clamp(point, canvas);
   return {
     move(to) {
-      if (!marks.box && Math.hypot(to.x - point.x, to.y - point.y) * placement().scale < CLICK_SLACK) return;
-      const { x, y } = clamped(to, canvas);
-      marks.box = [Math.min(corner.x, x), Math.min(corner.y, y), Math.max(corner.x, x), Math.max(corner.y, y)];
+      if (!feedback.box && Math.hypot(to.x - point.x, to.y - point.y) * placement().scale < CLICK_TOLERANCE) return;
+      const { x, y } = clamp(to, canvas);
+      feedback.box = [Math.min(corner.x, x), Math.min(corner.y, y), Math.max(corner.x, x), Math.max(corner.y, y)];
     },
     end() {
-      const { box } = marks;
+      const { box } = feedback;
       if (box) {
         if (box[2] <= box[0] || box[3] <= box[1]) return;
         return negative || tool === "reject" ? reject({ box }, canvas) : addBox(box, canvas);
       }
       if (Math.hypot(corner.x - point.x, corner.y - point.y) > 0.5) return;
-      marks.pending.push([corner.x, corner.y, !negative && tool !== "reject"]);
+      feedback.pending.push([corner.x, corner.y, !negative && tool !== "reject"]);
       if (tool === "reject") reject({ point: corner }, canvas);
       else (negative ? removePoint : addPoint)(corner, canvas);
     },
   };
 }
 
-function painting(canvas, point, negative) {
+function paintGesture(canvas, point, negative) {
   const erasing = state.tool === "erase" || negative;
   const radius = Math.max(0.71, state.brush / placement().scale); // never so fine that it misses every pixel
   const path = [point];
-  marks.stroke = { path, width: 2 * state.brush, erasing };
+  feedback.stroke = { path, width: 2 * state.brush, erasing };
   return { move: (to) => path.push(to), end: () => (erasing ? erase : paint)(path, radius, canvas) };
 }
 
-function splitting(canvas, point) {
+function splitGesture(canvas, point) {
   const path = [point, point];
-  marks.stroke = { path, width: 2, erasing: true };
+  feedback.stroke = { path, width: 2, erasing: true };
   return { move: (to) => (path[1] = to), end: () => splitSelected(...path) };
 }
 
-const picking = (canvas, point, extend) => ({ move() {}, end: () => pick(point, extend, canvas) });
+const pickGesture = (canvas, point, extend) => ({ move() {}, end: () => pick(point, extend, canvas) });
 
 const GESTURES = {
-  outline: prompting,
-  reject: prompting,
-  brush: painting,
-  erase: painting,
-  split: splitting,
-  pick: picking,
+  outline: promptGesture,
+  reject: promptGesture,
+  brush: paintGesture,
+  erase: paintGesture,
+  split: splitGesture,
+  pick: pickGesture,
 };
 
 /** The gesture belongs to the canvas that showed when it began, whatever has arrived since. */
@@ -89,27 +89,27 @@ function begin(point, modified, event) {
 function finish(cancelled) {
   if (!cancelled) active?.end();
   [active, panning] = [null, false];
-  Object.assign(marks, { box: null, stroke: null });
+  Object.assign(feedback, { box: null, stroke: null });
   redraw();
 }
 
 function move(point) {
-  marks.pointer = point;
+  feedback.pointer = point;
   active?.move(point);
-  if (active || marks.cursor || GESTURES[state.tool] === painting) redraw();
+  if (active || feedback.cursor || GESTURES[state.tool] === paintGesture) redraw();
 }
 
 export const gestureInProgress = () => active !== null;
 
 /** While the stage has the keyboard's focus, the arrow keys move a cursor, Space clicks and D starts or ends a drag. */
-function steer(event) {
-  if (!state.canvas || !marks.cursor || event.ctrlKey || event.metaKey || event.altKey) return;
+function onCursorKey(event) {
+  if (!state.canvas || !feedback.cursor || event.ctrlKey || event.metaKey || event.altKey) return;
   const { width, height } = state.canvas;
-  const point = clamped(marks.pointer ?? { x: width / 2, y: height / 2 }, state.canvas);
+  const point = clamp(feedback.pointer ?? { x: width / 2, y: height / 2 }, state.canvas);
   const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
   if (key in ARROWS) {
     const step = (CURSOR_STEP * (event.shiftKey ? 10 : 1)) / placement().scale;
-    move(clamped({ x: point.x + step * ARROWS[key][0], y: point.y + step * ARROWS[key][1] }, state.canvas));
+    move(clamp({ x: point.x + step * ARROWS[key][0], y: point.y + step * ARROWS[key][1] }, state.canvas));
   } else if (key === " " || key === "D") {
     const dragging = key === "D" && !active;
     if (!active) begin(point, event.shiftKey, event);
@@ -121,10 +121,10 @@ function steer(event) {
 }
 
 function showCursor(shown) {
-  marks.cursor = shown;
-  if (shown && state.canvas) marks.pointer ??= { x: state.canvas.width / 2, y: state.canvas.height / 2 };
+  feedback.cursor = shown;
+  if (shown && state.canvas) feedback.pointer ??= { x: state.canvas.width / 2, y: state.canvas.height / 2 };
   finish(true);
-  update({ steering: shown });
+  update({ keyboardCursor: shown });
 }
 
 export function mountPointer() {
@@ -143,12 +143,12 @@ export function mountPointer() {
     if (panning) pan(event.movementX, event.movementY);
     move(pointOf(event));
   };
-  element.onpointerleave = () => marks.cursor || active || move(null);
+  element.onpointerleave = () => feedback.cursor || active || move(null);
   element.onwheel = (event) => {
     event.preventDefault();
     if (!state.canvas) return;
     zoom(Math.exp(-event.deltaY * ZOOM_PER_PIXEL * (event.ctrlKey ? PINCH_GAIN : 1)), pointOf(event));
   };
-  element.onkeydown = steer;
+  element.onkeydown = onCursorKey;
   element.onfocus = element.onblur = ({ type }) => showCursor(type === "focus");
 }

@@ -1,10 +1,10 @@
 // Finding examples by a class's name, and accepting or rejecting what is found.
 
-import { address } from "./api.js";
+import { apiUrl } from "./api.js";
 import { askForClass } from "./classes.js";
-import { $, el, fillList, plural } from "./dom.js";
-import { command } from "./project.js";
-import { startJob } from "./running.js";
+import { $, el, plural, renderList } from "./dom.js";
+import { startJob } from "./jobs.js";
+import { mutate } from "./project.js";
 import { className, jobRunning, state, watch } from "./store.js";
 
 async function find() {
@@ -19,7 +19,7 @@ async function find() {
 }
 
 async function decide(names, accept) {
-  const outcome = command("proposals/decide", { names, accept });
+  const outcome = mutate("proposals/decide", { names, accept });
   $("proposals-outcome").textContent = await outcome.then(
     () => "",
     (error) => error.message,
@@ -37,7 +37,7 @@ function tile({ name, title, classes, version }) {
   return el(
     "li",
     {},
-    el("img", { src: address("proposals/picture", { name, version }), alt: title }),
+    el("img", { src: apiUrl("proposals/picture", { name, version }), alt: title }),
     el(
       "div.row",
       {},
@@ -53,7 +53,7 @@ function show() {
   $("find").disabled = jobRunning() || !videos.length;
   $("proposals-open").hidden = !proposals.length;
   $("proposals-open").textContent = plural(proposals.length, "proposal");
-  fillList($("proposals"), proposals.map(tile));
+  renderList($("proposals"), proposals.map(tile));
   if (!proposals.length) $("proposals-dialog").close();
 }
 

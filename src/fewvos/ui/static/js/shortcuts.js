@@ -2,13 +2,13 @@
 
 import { openBin } from "./bin.js";
 import { askForClass, chooseClass, startRenaming } from "./classes.js";
-import { $, el, fill } from "./dom.js";
+import { $, el, render } from "./dom.js";
 import { redo, undo } from "./editor.js";
+import { run } from "./jobs.js";
 import { seek, step, togglePlay } from "./navigation.js";
 import { accept, deleteSelected, deselect, markAbsent, mergeSelected, rejectSelected, selectNext } from "./objects.js";
 import { otherShape } from "./outlining.js";
 import { gestureInProgress } from "./pointer.js";
-import { run } from "./running.js";
 import { fit, zoom } from "./stage.js";
 import { update } from "./store.js";
 import { nextSuggestion } from "./suggestions.js";
@@ -96,7 +96,7 @@ export function mountShortcuts() {
       el("span.grow", {}, text),
       shown.map((name) => el("kbd", {}, name)),
     );
-  fill(
+  render(
     $("shortcuts"),
     Object.entries(GROUPS).map(([title, rows]) => el("section", {}, el("h3", {}, title), rows.map(line))),
   );

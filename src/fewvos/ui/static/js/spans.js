@@ -1,4 +1,4 @@
-// A mask is its spans of pixels in row order: [start, length, start, length, ...].
+// Run-length masks and their set operations. A mask is [start, length, start, length, ...], in row-major order.
 
 /** The pixels for which `keep(inA, inB)` holds, in one sweep over the edges of both. */
 function combine(a, b, keep) {
@@ -16,7 +16,7 @@ function combine(a, b, keep) {
 
 export const union = (a, b) => combine(a, b, (inA, inB) => inA || inB);
 export const subtract = (a, b) => combine(a, b, (inA, inB) => inA && !inB);
-export const area = (spans) => spans.reduce((sum, value, place) => sum + (place % 2) * value, 0);
+export const area = (spans) => spans.reduce((sum, value, index) => sum + (index % 2) * value, 0);
 export const overlap = (a, b) => area(combine(a, b, (inA, inB) => inA && inB));
 
 /** Whether `a` covers at least half of `b`: then the two are taken for outlines of one object. */
@@ -49,8 +49,8 @@ export function splitAlong(spans, from, to, width) {
 /** The pixels within `radius` of a path of points. */
 export function alongPath(path, radius, { width, height }) {
   const within = (low, high, size) => [Math.max(0, Math.floor(low - radius)), Math.min(size, Math.ceil(high + radius))];
-  return path.reduce((painted, to, place) => {
-    const from = path[place - 1] ?? to;
+  return path.reduce((painted, to, index) => {
+    const from = path[index - 1] ?? to;
     const [left, right] = within(Math.min(from.x, to.x), Math.max(from.x, to.x), width);
     const [top, bottom] = within(Math.min(from.y, to.y), Math.max(from.y, to.y), height);
     const [dx, dy] = [to.x - from.x, to.y - from.y];

@@ -1,7 +1,7 @@
-// Draws the canvas, zoomed and panned, with the marks of the gesture in progress.
+// Draws the canvas, zoomed and panned, with the feedback of the gesture in progress.
 
 import { fetchPicture, predictionOf, shownObjects } from "./canvas.js";
-import { $, el, fill, freshContext } from "./dom.js";
+import { $, clearedContext, el, render } from "./dom.js";
 import { isLookalike } from "./drawing.js";
 import { icon } from "./icons.js";
 import { Overlay } from "./overlay.js";
@@ -16,30 +16,30 @@ const view = { zoom: 1, x: 0, y: 0, of: null }; // x, y: the picture's centre, f
 let scheduled = false;
 
 const overlay = new Overlay();
-export const marks = { pointer: null, cursor: false, box: null, stroke: null, pending: [] };
+export const feedback = { pointer: null, cursor: false, box: null, stroke: null, pending: [] };
 
 /** Where the picture stands on the stage: screen = left + x * scale. */
 export function placement() {
   const { width, height } = state.canvas;
-  const room = {
+  const available = {
     width: element.clientWidth - 2 * MARGIN.side,
     height: element.clientHeight - MARGIN.top - MARGIN.side,
   };
-  const scale = Math.min(room.width / width, room.height / height) * view.zoom;
-  const left = MARGIN.side + (room.width - width * scale) / 2 + view.x;
-  return { scale, left, top: MARGIN.top + (room.height - height * scale) / 2 + view.y };
+  const scale = Math.min(available.width / width, available.height / height) * view.zoom;
+  const left = MARGIN.side + (available.width - width * scale) / 2 + view.x;
+  return { scale, left, top: MARGIN.top + (available.height - height * scale) / 2 + view.y };
 }
 
 export function pan(dx, dy) {
   const { scale } = placement();
-  const [reachX, reachY] = [(state.canvas.width * scale) / 2, (state.canvas.height * scale) / 2];
-  view.x = Math.max(-reachX, Math.min(reachX, view.x + dx));
-  view.y = Math.max(-reachY, Math.min(reachY, view.y + dy));
+  const [maxX, maxY] = [(state.canvas.width * scale) / 2, (state.canvas.height * scale) / 2];
+  view.x = Math.max(-maxX, Math.min(maxX, view.x + dx));
+  view.y = Math.max(-maxY, Math.min(maxY, view.y + dy));
   redraw();
 }
 
 /** Zoom so that the picture's point `about` stays where it is on the screen. */
-export function zoom(factor, about = marks.pointer) {
+export function zoom(factor, about = feedback.pointer) {
   if (!state.canvas) return;
   if (view.zoom * factor <= 1) return fit();
   const { x, y } = about ?? { x: state.canvas.width / 2, y: state.canvas.height / 2 };
@@ -62,21 +62,21 @@ export function redraw() {
   scheduled = true;
 }
 
-async function sharpen(canvas) {
-  if (canvas.sharpened || canvas.picture.width >= canvas.width || state.playing) return;
-  canvas.sharpened = true;
+async function loadFullResolution(canvas) {
+  if (canvas.fullResolution || canvas.picture.width >= canvas.width || state.playing) return;
+  canvas.fullResolution = true;
   canvas.picture = await fetchPicture(canvas.subject, Math.max(canvas.width, canvas.height));
   redraw();
 }
 
 function draw() {
   scheduled = false;
-  const context = freshContext(element);
+  const context = clearedContext(element);
   const { canvas } = state;
   if (!canvas) return;
   const source = canvas.subject.video ?? canvas.subject.example;
   if (view.of !== source) Object.assign(view, { zoom: 1, x: 0, y: 0, of: source });
-  if (view.zoom > 1) sharpen(canvas);
+  if (view.zoom > 1) loadFullResolution(canvas);
   const { scale, left, top } = placement();
   const area = [left, top, canvas.width * scale, canvas.height * scale];
   context.drawImage(canvas.picture, ...area);
@@ -87,8 +87,8 @@ function draw() {
     context.drawImage(overlay.element, ...area);
     drawCaptions(context, toScreen);
   }
-  if (marks.stroke) drawStroke(context, toScreen);
-  drawMarks(context, toScreen);
+  if (feedback.stroke) drawStroke(context, toScreen);
+  drawFeedback(context, toScreen);
   $("fit").textContent = `${Math.round(scale * 100)}%`;
 }
 
@@ -112,7 +112,7 @@ function drawCaptions(context, toScreen) {
 }
 
 function drawStroke(context, toScreen) {
-  const { path, width, erasing } = marks.stroke;
+  const { path, width, erasing } = feedback.stroke;
   context.save();
   Object.assign(context, { lineWidth: width, lineCap: "round", lineJoin: "round", globalAlpha: 0.6 });
   context.strokeStyle = erasing ? "#fff" : colourOf(state.classId);
@@ -122,9 +122,9 @@ function drawStroke(context, toScreen) {
   context.restore();
 }
 
-function drawMarks(context, toScreen) {
+function drawFeedback(context, toScreen) {
   const { prompt } = state.canvas;
-  const box = marks.box ?? prompt?.box;
+  const box = feedback.box ?? prompt?.box;
   Object.assign(context, { lineWidth: 1.5, strokeStyle: "#fff", shadowColor: "#000", shadowBlur: 3 });
   if (box) {
     const [[x0, y0], [x1, y1]] = [toScreen(box[0], box[1]), toScreen(box[2], box[3])];
@@ -132,7 +132,7 @@ function drawMarks(context, toScreen) {
     context.strokeRect(x0, y0, x1 - x0, y1 - y0);
     context.setLineDash([]);
   }
-  for (const [x, y, positive] of [...(prompt?.points ?? []), ...marks.pending]) {
+  for (const [x, y, positive] of [...(prompt?.points ?? []), ...feedback.pending]) {
     const [atX, atY] = toScreen(x, y);
     context.fillStyle = positive ? colourOf(state.classId) : "#16181f";
     circle(context, atX, atY, 7).fill();
@@ -141,11 +141,11 @@ function drawMarks(context, toScreen) {
     if (positive) context.rect(atX, atY - 3.5, 0, 7);
     context.stroke();
   }
-  if (marks.pointer && ["brush", "erase"].includes(state.tool)) {
-    circle(context, ...toScreen(marks.pointer.x, marks.pointer.y), state.brush).stroke();
+  if (feedback.pointer && ["brush", "erase"].includes(state.tool)) {
+    circle(context, ...toScreen(feedback.pointer.x, feedback.pointer.y), state.brush).stroke();
   }
-  if (marks.pointer && marks.cursor) {
-    const [x, y] = toScreen(marks.pointer.x, marks.pointer.y);
+  if (feedback.pointer && feedback.cursor) {
+    const [x, y] = toScreen(feedback.pointer.x, feedback.pointer.y);
     context.strokeRect(x - 12, y, 24, 0);
     context.strokeRect(x, y - 12, 0, 24);
   }
@@ -162,8 +162,8 @@ function showMessage() {
   $("stage-message").hidden = Boolean(target && !failure);
   document.querySelector("main").classList.toggle("idle", !target);
   if (failure)
-    return fill($("stage-message"), [icon("alert"), el("h1", {}, "This cannot be shown"), el("p", {}, failure)]);
-  fill($("stage-message"), [
+    return render($("stage-message"), [icon("alert"), el("h1", {}, "This cannot be shown"), el("p", {}, failure)]);
+  render($("stage-message"), [
     icon("film"),
     el("h1", {}, "There are no videos in this folder yet"),
     el(
@@ -185,6 +185,6 @@ export function mountStage() {
   watch(["target", "failure"], showMessage);
   watch(["waiting"], () => {
     $("stage").classList.toggle("waiting", state.waiting > 0);
-    if (!state.waiting) marks.pending = [];
+    if (!state.waiting) feedback.pending = [];
   });
 }

@@ -1,4 +1,4 @@
-// What the page knows. Parts change it with `update` and redraw themselves through `watch`.
+// The page's state, as an observable store: `update` changes it, and `watch` subscribes to some of its keys.
 
 export const state = {
   project: null, // the server's description of the folder: classes, videos, examples, job
@@ -11,7 +11,7 @@ export const state = {
   classId: null, // the class being drawn
   selection: [], // the ids of the selected objects
   thresholds: {}, // by class, while a slider is ahead of the results
-  steering: false, // whether the keyboard's cursor is on the stage
+  keyboardCursor: false, // whether the keyboard's cursor is on the stage
   brush: 14, // radius on the screen, in pixels
   masks: "filled", // or "outlined", "hidden"
   waiting: 0, // clicks that the server has not answered yet

@@ -1,7 +1,7 @@
 // The frames most worth checking, across all videos.
 
 import { get } from "./api.js";
-import { $, el, emptyNote, fillList } from "./dom.js";
+import { $, el, emptyNote, renderList } from "./dom.js";
 import { go } from "./navigation.js";
 import { jobRunning, keyOf, state, update, watch } from "./store.js";
 import { baseName, thumbnail } from "./videos.js";
@@ -79,7 +79,7 @@ function show() {
   const left = state.suggestions.filter((suggestion) => !isDrawn(suggestion)).length;
   $("suggestion-count").textContent = left || "";
   $("next-suggestion").hidden = !left;
-  fillList($("suggestions"), state.suggestions.length ? state.suggestions.map(row) : [emptyNote(...whyEmpty())]);
+  renderList($("suggestions"), state.suggestions.length ? state.suggestions.map(row) : [emptyNote(...whyEmpty())]);
 }
 
 export function mountSuggestions() {

@@ -1,31 +1,31 @@
-// The transport, and under it each class's presence over time, with the drawn and the suggested frames.
+// The playback controls and the timeline: each class's presence over time, and the drawn and suggested frames.
 
-import { address, get } from "./api.js";
-import { $, clock, fill, freshContext } from "./dom.js";
+import { apiUrl, get } from "./api.js";
+import { $, clearedContext, clock, render } from "./dom.js";
 import { icon } from "./icons.js";
 import { seek, setSpeed, step, togglePlay } from "./navigation.js";
 import { colourOf, currentVideo, state, update, watch } from "./store.js";
 
-const RULER = 24;
-const FILM = 34;
+const RULER_HEIGHT = 24;
+const FILMSTRIP_HEIGHT = 34;
 const STILLS = 12; // in the server's strip
-const FILM_DELAY_MS = 400; // the frame itself comes first
-const LANE = 22;
+const FILMSTRIP_DELAY_MS = 400; // the frame itself comes first
+const LANE_HEIGHT = 22;
 const GUTTER = 76; // for the classes' names
-const END = 8;
+const RIGHT_MARGIN = 8;
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200];
-const LEAST_TICK_GAP = 70;
-const SNAP = 6; // pixels within which a click lands on a marked frame, and a drag on a key frame
+const MIN_TICK_GAP = 70;
+const SNAP_DISTANCE = 6; // pixels within which a click lands on a marked frame, and a drag on a seek point
 const element = $("timeline");
 const styles = getComputedStyle(document.documentElement);
 const theme = (name) => styles.getPropertyValue(`--${name}`);
 let requested = null;
-let film = { of: null };
+let filmstrip = { of: null };
 let dragged = false;
 let typing = false; // in the field of the frame's number
 
-const span = () => element.clientWidth - GUTTER - END;
-const xOf = (frame) => GUTTER + (span() * frame) / currentVideo().frames;
+const laneWidth = () => element.clientWidth - GUTTER - RIGHT_MARGIN;
+const xOf = (frame) => GUTTER + (laneWidth() * frame) / currentVideo().frames;
 const framesOn = (list) => list.filter(({ video }) => video === state.target.video).map(({ frame }) => frame);
 
 async function load() {
@@ -39,44 +39,48 @@ async function load() {
 
 function drawRuler(context, video) {
   if (!video.rate) return;
-  const pixelsPerSecond = (span() * video.rate) / video.frames;
-  const gap = TICK_SECONDS.find((seconds) => seconds * pixelsPerSecond >= LEAST_TICK_GAP) ?? Infinity;
-  for (let seconds = 0; seconds * pixelsPerSecond < span() - 34; seconds += gap) {
+  const pixelsPerSecond = (laneWidth() * video.rate) / video.frames;
+  const gap = TICK_SECONDS.find((seconds) => seconds * pixelsPerSecond >= MIN_TICK_GAP) ?? Infinity;
+  for (let seconds = 0; seconds * pixelsPerSecond < laneWidth() - 34; seconds += gap) {
     const x = Math.round(GUTTER + seconds * pixelsPerSecond);
     context.fillStyle = theme("hover");
-    context.fillRect(x, 2, 1, RULER - 4);
+    context.fillRect(x, 2, 1, RULER_HEIGHT - 4);
     context.fillStyle = theme("muted");
     context.fillText(clock(seconds, gap < 1 ? 1 : 0), x + 4, 7);
   }
 }
 
-function loadFilm(video) {
-  const mine = (film = { of: video.version, keys: [], image: Object.assign(new Image(), { onload: draw }) });
+function loadFilmstrip(video) {
+  const current = (filmstrip = {
+    of: video.version,
+    seekPoints: [],
+    image: Object.assign(new Image(), { onload: draw }),
+  });
   const query = { video: video.name, stills: STILLS, version: video.version };
   setTimeout(async () => {
-    if (film !== mine) return;
-    mine.image.src = address("filmstrip", query);
-    mine.keys = await get("keys", { video: video.name }).catch(() => []);
-  }, FILM_DELAY_MS);
+    if (filmstrip !== current) return;
+    current.image.src = apiUrl("filmstrip", query);
+    current.seekPoints = await get("seek-points", { video: video.name }).catch(() => []);
+  }, FILMSTRIP_DELAY_MS);
 }
 
-function drawFilm(context, video) {
-  if (film.of !== video.version) loadFilm(video);
-  const [width, height] = [span() / STILLS, FILM - 3];
+function drawFilmstrip(context, video) {
+  if (filmstrip.of !== video.version) loadFilmstrip(video);
+  const [width, height] = [laneWidth() / STILLS, FILMSTRIP_HEIGHT - 3];
   context.fillStyle = theme("deep");
-  context.fillRect(GUTTER, RULER, span(), height);
-  const { naturalWidth, naturalHeight } = film.image;
+  context.fillRect(GUTTER, RULER_HEIGHT, laneWidth(), height);
+  const { naturalWidth, naturalHeight } = filmstrip.image;
   const scale = Math.min(naturalWidth / STILLS / width, naturalHeight / height); // each still is cropped to its place
   context.globalAlpha = 0.8;
   for (let still = 0; naturalWidth && still < STILLS; still++) {
     const from = [((still + 0.5) * naturalWidth) / STILLS - (width * scale) / 2, (naturalHeight - height * scale) / 2];
     context.drawImage(
-      film.image,
+      filmstrip.image,
       ...from,
       width * scale,
       height * scale,
       GUTTER + still * width,
-      RULER,
+      RULER_HEIGHT,
       width - 1,
       height,
     );
@@ -84,12 +88,12 @@ function drawFilm(context, video) {
   context.globalAlpha = 1;
 }
 
-function drawLane(context, { id, name }, place) {
-  const top = RULER + FILM + place * LANE;
-  const height = LANE - 3;
+function drawLane(context, { id, name }, index) {
+  const top = RULER_HEIGHT + FILMSTRIP_HEIGHT + index * LANE_HEIGHT;
+  const height = LANE_HEIGHT - 3;
   context.fillStyle = theme("deep");
   context.beginPath();
-  context.roundRect(GUTTER, top, span(), height, 3);
+  context.roundRect(GUTTER, top, laneWidth(), height, 3);
   context.fill();
   context.fillStyle = theme(id === state.classId ? "text" : "muted");
   let shown = [...name];
@@ -97,10 +101,10 @@ function drawLane(context, { id, name }, place) {
   context.fillText(shown.join(""), 2, top + height / 2);
   const timeline = state.timeline?.video === state.target.video && state.timeline;
   context.fillStyle = colourOf(id);
-  const scale = span() / currentVideo().frames;
+  const scale = laneWidth() / currentVideo().frames;
   timeline?.presence?.[id]?.forEach((score, bin) => {
     const left = Math.round(GUTTER + timeline.edges[bin] * scale);
-    const right = Math.max(left + 1, Math.round(GUTTER + timeline.edges[bin + 1] * scale)); // a glimpse must show
+    const right = Math.max(left + 1, Math.round(GUTTER + timeline.edges[bin + 1] * scale)); // a single frame must show
     const bar = Math.max(1, score * height);
     context.globalAlpha = score >= (state.thresholds[id] ?? timeline.thresholds[id]) ? 0.85 : 0.3;
     context.fillRect(left, top + height - bar, right - left, bar);
@@ -111,20 +115,20 @@ function drawLane(context, { id, name }, place) {
 function drawMarker(context, frame, colour, corners) {
   context.fillStyle = colour;
   context.beginPath();
-  for (const [dx, dy] of corners) context.lineTo(xOf(frame + 0.5) + dx, RULER - 7 + dy);
+  for (const [dx, dy] of corners) context.lineTo(xOf(frame + 0.5) + dx, RULER_HEIGHT - 7 + dy);
   context.fill();
 }
 
 function draw() {
   const video = currentVideo();
   const lanes = state.project.classes;
-  element.style.height = `${RULER + FILM + Math.max(1, lanes.length) * LANE}px`;
-  const context = freshContext(element);
+  element.style.height = `${RULER_HEIGHT + FILMSTRIP_HEIGHT + Math.max(1, lanes.length) * LANE_HEIGHT}px`;
+  const context = clearedContext(element);
   if (!video?.frames) return;
   Object.assign(context, { font: `11px ${getComputedStyle(element).fontFamily}`, textBaseline: "middle" });
   drawRuler(context, video);
-  drawFilm(context, video);
-  lanes.forEach((each, place) => drawLane(context, each, place));
+  drawFilmstrip(context, video);
+  lanes.forEach((each, index) => drawLane(context, each, index));
   const x = Math.round(xOf(state.target.frame + 0.5));
   context.fillStyle = "#fff";
   context.fillRect(x - 1, 0, 2, element.clientHeight - 1);
@@ -155,20 +159,22 @@ function showPosition() {
   if (!typing) $("frame").value = frame;
 }
 
-/** In a long video a drag shows key frames, which decode at once; the exact frame comes when it is let go. */
+/** In a long video a drag snaps to seek points, which decode fast. The exact frame is loaded on release. */
 function scrub({ type, pointerId, offsetX }) {
   const frames = currentVideo()?.frames;
   if (type === "pointerdown") element.setPointerCapture(pointerId);
   if (!frames || !element.hasPointerCapture(pointerId) || (type === "pointerup" && !dragged)) return;
   dragged = type === "pointermove";
   const targets = dragged
-    ? frames > span()
-      ? film.keys
+    ? frames > laneWidth()
+      ? filmstrip.seekPoints
       : []
     : framesOn([...state.project.examples, ...state.suggestions]);
   const distance = (frame) => Math.abs(xOf(frame + 0.5) - offsetX);
-  const [nearest] = targets.filter((frame) => distance(frame) <= SNAP).sort((a, b) => distance(a) - distance(b));
-  seek(nearest ?? Math.floor(((offsetX - GUTTER) / span()) * frames));
+  const [nearest] = targets
+    .filter((frame) => distance(frame) <= SNAP_DISTANCE)
+    .sort((a, b) => distance(a) - distance(b));
+  seek(nearest ?? Math.floor(((offsetX - GUTTER) / laneWidth()) * frames));
 }
 
 /** Any key that is not part of typing a number leaves the field, and acts as it does elsewhere. */
@@ -202,7 +208,7 @@ export function mountTimeline() {
   watch(["target", "project"], showPosition);
   watch(["target", "project", "timeline", "suggestions", "classId", "thresholds"], draw);
   watch(["playing"], () => {
-    fill($("play"), [icon(state.playing ? "pause" : "play")]);
+    render($("play"), [icon(state.playing ? "pause" : "play")]);
     $("play").setAttribute("aria-label", state.playing ? "Pause" : "Play");
   });
 }

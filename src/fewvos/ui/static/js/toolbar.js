@@ -1,7 +1,7 @@
-// The tools above the picture, and what can be said about the whole frame or done to the selected objects.
+// The tool buttons, and the bars of actions on the whole frame and on the selected objects.
 
 import { predictionOf, selectedObjects, shownObjects, shownPredictions } from "./canvas.js";
-import { $, el, fill, percent, plural } from "./dom.js";
+import { $, el, percent, plural, render } from "./dom.js";
 import { isEmpty, isLabelled, isLookalike, isMember, membersOf } from "./drawing.js";
 import { historyOf, redo, undo } from "./editor.js";
 import * as objects from "./objects.js";
@@ -51,7 +51,7 @@ function showSelection(canvas, selected) {
   const members = selected.filter(isMember);
   const option = ({ id, name }) => el("option", { value: id }, name);
   $("selected").textContent = describe(canvas, selected);
-  fill($("object-class"), state.project.classes.map(option));
+  render($("object-class"), state.project.classes.map(option));
   $("object-class").value = selected.every((each) => each.class_id === selected[0].class_id)
     ? selected[0].class_id
     : "";
@@ -70,11 +70,11 @@ function showFrame() {
   $("object-actions").hidden = !selected.length;
   if (selected.length) showSelection(canvas, selected);
   else if (state.tool === "split") update({ tool: "pick" });
-  if (!canvas || selected.length) return fill($("frame-state"), []);
+  if (!canvas || selected.length) return render($("frame-state"), []);
   const [tone, text] = frameState(canvas);
-  fill($("frame-state"), [el(`i.dot.${tone}`), text, state.masks === "hidden" && " · masks hidden"]);
+  render($("frame-state"), [el(`i.dot.${tone}`), text, state.masks === "hidden" && " · masks hidden"]);
   $("next-object").hidden = !canvas.prompt;
-  $("shape").hidden = !(canvas.prompt?.shapes > 1);
+  $("shape").hidden = !(canvas.prompt?.candidates > 1);
   $("accept").hidden =
     canvas.prompt || Object.keys(canvas.presence).every((id) => isLabelled(canvas.drawing, Number(id)));
   $("nothing").firstChild.data = membersOf(shownObjects(canvas), classId).length ? "Clear " : "Not in frame ";

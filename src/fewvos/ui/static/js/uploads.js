@@ -3,38 +3,38 @@
 import { request } from "./api.js";
 import { $, plural } from "./dom.js";
 import { go } from "./navigation.js";
-import { complain, notify } from "./notices.js";
 import { refresh } from "./project.js";
 import { state } from "./store.js";
+import { notify, showError } from "./toasts.js";
 
 /** Each upload is { kind: "videos" | "photos", name, file }. */
 async function add(uploads) {
-  let [last, passedOver] = [null, 0];
-  for (const [place, { kind, name, file }] of uploads.entries()) {
-    const notice = notify(`Copying ${name}${uploads.length > 1 ? ` (${place + 1} of ${uploads.length})` : ""}…`);
+  let [last, skipped] = [null, 0];
+  for (const [index, { kind, name, file }] of uploads.entries()) {
+    const notice = notify(`Copying ${name}${uploads.length > 1 ? ` (${index + 1} of ${uploads.length})` : ""}…`);
     try {
-      const query = { name, last: place === uploads.length - 1 };
+      const query = { name, last: index === uploads.length - 1 };
       const answer = await (await request("POST", `${kind}/add`, { query, body: file })).json();
-      if (answer.passed_over) passedOver++;
+      if (answer.skipped) skipped++;
       else last = answer;
     } catch ({ message, topic }) {
-      complain({ message, topic: topic === "server" ? topic : "" }); // the next file's success does not mend this one
+      showError({ message, topic: topic === "server" ? topic : "" }); // the next file's success does not mend this one
     }
     notice.remove();
   }
   await refresh();
-  if (passedOver) notify(`Left out ${plural(passedOver, "file")}: neither video nor picture.`);
+  if (skipped) notify(`Left out ${plural(skipped, "file")}: neither video nor picture.`);
   if (last?.example || state.project.videos.some(({ name }) => name === last?.video)) go(last);
 }
 
-const called = (object, method) => new Promise((done, failed) => object[method](done, failed));
+const promisify = (object, method) => new Promise((done, failed) => object[method](done, failed));
 
 /** A folder is copied with its layout, so its pictures are footage: frames, or a camera's photographs. */
 async function filesIn(entry) {
   if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [{ kind: "videos", name: entry.fullPath.slice(1), file: await called(entry, "file") }];
+  if (entry.isFile) return [{ kind: "videos", name: entry.fullPath.slice(1), file: await promisify(entry, "file") }];
   const [reader, children] = [entry.createReader(), []];
-  for (let batch; (batch = await called(reader, "readEntries")).length;) children.push(...batch);
+  for (let batch; (batch = await promisify(reader, "readEntries")).length;) children.push(...batch);
   return (await Promise.all(children.map(filesIn))).flat();
 }
 

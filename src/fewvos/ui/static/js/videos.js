@@ -1,26 +1,26 @@
 // The list of videos, by folder, with a search and the files that cannot be read or are left out.
 
-import { address } from "./api.js";
-import { $, clock, el, emptyNote, fill, fillList, percent, plural } from "./dom.js";
+import { apiUrl } from "./api.js";
+import { $, clock, el, emptyNote, percent, plural, render, renderList } from "./dom.js";
 import { icon } from "./icons.js";
 import { openVideo } from "./navigation.js";
 import { className, colourOf, currentVideo, jobRunning, state, watch } from "./store.js";
 
-const SEARCH_FROM = 7; // videos: fewer all show at once
-let onlyTroubled = false;
+const MIN_VIDEOS_FOR_SEARCH = 7; // videos: fewer all show at once
+let onlyBroken = false;
 let listedFor = [];
 
 export const thumbnail = (subject, version) =>
-  el("img", { src: address("thumbnail", { ...subject, version }), alt: "", loading: "lazy" });
+  el("img", { src: apiUrl("thumbnail", { ...subject, version }), alt: "", loading: "lazy" });
 
 export const baseName = (name) => name.slice(name.lastIndexOf("/") + 1);
 const folderOf = (name) => name.slice(0, Math.max(0, name.lastIndexOf("/")));
-const troubleOf = ({ name, problem }) => problem ?? state.project.job?.failures[name];
+const errorOf = ({ name, error }) => error ?? state.project.job?.failures[name];
 
 function listed() {
   const words = $("video-search").value.toLowerCase().split(/\s+/);
   const matches = (video) => words.every((word) => video.name.toLowerCase().includes(word));
-  return state.project.videos.filter((video) => matches(video) && (!onlyTroubled || troubleOf(video)));
+  return state.project.videos.filter((video) => matches(video) && (!onlyBroken || errorOf(video)));
 }
 
 export function stepVideo(direction) {
@@ -34,10 +34,11 @@ export function searchVideos() {
   $("video-search").select();
 }
 
-function status({ name, problem, results, frames, rate }) {
+function status({ name, error, results, frames, rate }) {
   const { job } = state.project;
-  if (jobRunning() && job.video === name) return el("progress", { value: job.video_share, "aria-label": "Progress" });
-  if (problem) return el("small.bad", {}, "Cannot be read");
+  if (jobRunning() && job.video === name)
+    return el("progress", { value: job.video_fraction, "aria-label": "Progress" });
+  if (error) return el("small.bad", {}, "Cannot be read");
   if (job?.failures[name]) return el("small.bad", {}, "The run failed here");
   if (!frames) return el("small.muted", {}, "Opening…");
   if (!results) return el("small.muted", {}, `${rate ? clock(frames / rate) : plural(frames, "frame")} · not run`);
@@ -55,16 +56,16 @@ function status({ name, problem, results, frames, rate }) {
 }
 
 function row(video) {
-  const { name, problem, frames } = video;
+  const { name, error, frames } = video;
   return el(
     "li",
     {},
     el(
       "button.card",
-      { "aria-current": name === state.target?.video, title: troubleOf(video) ?? name, onclick: () => openVideo(name) },
+      { "aria-current": name === state.target?.video, title: errorOf(video) ?? name, onclick: () => openVideo(name) },
       frames
         ? thumbnail({ video: name, frame: 0 }, video.version)
-        : el("span.no-picture.muted", {}, icon(problem ? "alert" : "film")),
+        : el("span.no-picture.muted", {}, icon(error ? "alert" : "film")),
       el("span.grow", {}, el("b.clip", {}, baseName(name)), status(video)),
     ),
   );
@@ -79,44 +80,44 @@ const heading = (folder, count) =>
     el("small", {}, count),
   );
 
-function showTroubles() {
+function showProblems() {
   const { videos, left_out: leftOut } = state.project;
-  const troubled = videos.filter(troubleOf).length;
-  onlyTroubled &&= troubled > 0;
+  const broken = videos.filter(errorOf).length;
+  onlyBroken &&= broken > 0;
   const toggle = () => {
-    onlyTroubled = !onlyTroubled;
+    onlyBroken = !onlyBroken;
     show();
   };
   const explain = () => {
-    fill(
+    render(
       $("left-out"),
       leftOut.files.map(({ name, reason }) => el("li", {}, el("code", {}, name), ` is ${reason}.`)),
     );
     $("left-out-dialog").showModal();
   };
-  fill($("video-troubles"), [
-    troubled && el("button.plain.small.bad", { onclick: toggle, "aria-pressed": onlyTroubled }, `${troubled} broken`),
+  render($("video-problems"), [
+    broken && el("button.plain.small.bad", { onclick: toggle, "aria-pressed": onlyBroken }, `${broken} broken`),
     leftOut.count && el("button.plain.small", { onclick: explain }, `${leftOut.count} left out`),
   ]);
 }
 
 function show() {
   const { videos } = state.project;
-  showTroubles();
+  showProblems();
   const folders = Map.groupBy(listed(), ({ name }) => folderOf(name));
   const headed = videos.some(({ name }) => folderOf(name));
   const rows = [...folders].flatMap(([folder, group]) => [headed && heading(folder, group.length), ...group.map(row)]);
   const note = videos.length ? emptyNote("No such video", "") : emptyNote("No videos", "Drop some on this page.");
-  fillList($("videos"), rows.length ? rows : [note]);
+  renderList($("videos"), rows.length ? rows : [note]);
   $("video-count").textContent = videos.length || "";
-  if (videos.length >= SEARCH_FROM) $("video-search").hidden = false;
+  if (videos.length >= MIN_VIDEOS_FOR_SEARCH) $("video-search").hidden = false;
 }
 
 function follow() {
-  const reasons = [state.project, state.target?.video];
-  if (reasons.every((reason, place) => reason === listedFor[place])) return; // nothing changes from frame to frame
-  const moved = listedFor[1] !== reasons[1];
-  listedFor = reasons;
+  const inputs = [state.project, state.target?.video];
+  if (inputs.every((input, index) => input === listedFor[index])) return; // nothing changes from frame to frame
+  const moved = listedFor[1] !== inputs[1];
+  listedFor = inputs;
   show();
   if (moved) $("videos").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }

@@ -1,30 +1,30 @@
 // The export dialog.
 
-import { address } from "./api.js";
-import { $, el, fill, plural } from "./dom.js";
-import { startJob } from "./running.js";
+import { apiUrl } from "./api.js";
+import { $, el, plural, render } from "./dom.js";
+import { startJob } from "./jobs.js";
 import { jobRunning, state, watch } from "./store.js";
 
 const form = $("export-form");
-let outcomeAfter = 0; // the outcomes of jobs up to this number are old news
-let refusal = null;
+let outcomeAfter = 0; // the outcomes of jobs up to this number are not shown
+let requestError = null;
 
 const finishedVideos = () => state.project.videos.filter(({ results }) => results?.complete);
 
 export function openExport() {
   if (!finishedVideos().length) return;
   outcomeAfter = state.project.job?.number ?? 0;
-  refusal = null;
+  requestError = null;
   show();
   $("export-dialog").showModal();
 }
 
 function outcome() {
   const { job } = state.project;
-  if (refusal) return [el("span.bad", {}, refusal)];
+  if (requestError) return [el("span.bad", {}, requestError)];
   if (jobRunning()) {
     if (job.kind !== "export") return ["Other work is going on. Export when it has finished.", el("progress")];
-    return [job.stage, el("progress", { value: job.share })];
+    return [job.stage, el("progress", { value: job.fraction })];
   }
   if (job?.kind !== "export" || job.number <= outcomeAfter) return [];
   if (job.state === "failed") return [el("span.bad", {}, job.message)];
@@ -36,11 +36,11 @@ function outcome() {
 /** The last export stays in view, in the dialog and in the panel. */
 function showLast() {
   const last = state.project.last_export;
-  for (const place of document.querySelectorAll(".last-export")) {
-    place.hidden = !last;
+  for (const container of document.querySelectorAll(".last-export")) {
+    container.hidden = !last;
     if (!last) continue;
-    const link = el("a", { href: address("download", { name: last.name }), download: "" }, "Download");
-    fill(place, [
+    const link = el("a", { href: apiUrl("download", { name: last.name }), download: "" }, "Download");
+    render(container, [
       el("span.muted", {}, "Last export"),
       el("code.grow.clip", { title: last.path }, el("bdi", {}, last.path)),
       link,
@@ -56,11 +56,11 @@ function show() {
     : stale > 0 && `${plural(stale, "video")} would gain from another run with your latest examples.`;
   $("export-open").disabled = !finished.length;
   $("export-start").disabled = jobRunning();
-  fill($("export-scope"), [
+  render($("export-scope"), [
     `${finished.length} of ${plural(state.project.videos.length, "video")} finished. Frames that you drew are exported as drawn. `,
     warning && el("span.warn", {}, warning),
   ]);
-  fill($("export-outcome"), outcome());
+  render($("export-outcome"), outcome());
   showLast();
   const { format, validation, boxes, pixel_size: pixelSize } = form.elements;
   const chosen = state.project.formats.find(({ name }) => name === format.value);
@@ -70,30 +70,36 @@ function show() {
 
 async function start(event) {
   event.preventDefault();
-  const { every, confident, validation = 0, boxes = false, ...texts } = Object.fromEntries(new FormData(form));
+  const {
+    every,
+    min_score: minScore,
+    validation = 0,
+    boxes = false,
+    ...texts
+  } = Object.fromEntries(new FormData(form));
   const choice = {
     ...texts,
     every: Number(every),
-    confident: confident / 100,
+    min_score: minScore / 100,
     validation: validation / 100,
     boxes: Boolean(boxes),
   };
-  refusal = null;
-  refusal = await startJob("export", choice).then(
+  requestError = null;
+  requestError = await startJob("export", choice).then(
     () => null,
     (error) => error.message,
   );
   show();
 }
 
-export function mountExporting() {
-  fill(
+export function mountExports() {
+  render(
     $("export-formats"),
-    state.project.formats.map(({ name, title, summary }, place) =>
+    state.project.formats.map(({ name, title, summary }, index) =>
       el(
         "label",
         {},
-        el("input", { type: "radio", name: "format", value: name, checked: place ? null : "" }),
+        el("input", { type: "radio", name: "format", value: name, checked: index ? null : "" }),
         el("span", {}, title, el("small", {}, summary)),
       ),
     ),

@@ -19,7 +19,7 @@ def test_frames_are_exact_in_any_order(start, folder):
             4 * frame, abs=2
         )
     assert "no frame 60" in api.refusal("GET", "picture", params={"video": "count.mp4", "frame": 60})
-    assert api.get("keys", video="count.mp4")[0] == 0
+    assert api.get("seek-points", video="count.mp4")[0] == 0
     strip = read_picture(api.get("filmstrip", video="count.mp4", stills=2))
     assert [part.mean() for part in np.hsplit(strip, 2)] == pytest.approx([60, 180], abs=3)
 
@@ -39,7 +39,7 @@ def test_a_bad_file_is_named_and_the_rest_work(start, folder, footage):
     write_frames(folder / "<b>猫", [noise(0), noise(1)])
     api = start()
     videos = {video["name"]: video for video in api.project()["videos"]}
-    assert "bad.mp4" in videos.pop("bad.mp4")["problem"]
+    assert "bad.mp4" in videos.pop("bad.mp4")["error"]
     assert {name: video["frames"] for name, video in videos.items()} == {
         "caf\\xe9.mp4": 12,
         "yard.mp4": 12,

@@ -5,7 +5,7 @@ from support import noise, write_examples, write_frames
 
 from fewvos.cli.app import run
 from fewvos.errors import FewvosError
-from fewvos.ui.serving import _listening
+from fewvos.ui.server import listen
 from fewvos.ui.workspace import Workspace
 
 
@@ -71,7 +71,7 @@ def test_a_second_server_on_the_folder_is_refused(api, folder):
 
 
 def test_it_listens_on_loopback_only():
-    with _listening(0) as listener:
+    with listen(0) as listener:
         assert listener.getsockname()[0] == "127.0.0.1"
 
 

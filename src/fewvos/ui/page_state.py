@@ -1,4 +1,4 @@
-"""What the page remembers besides the examples and the results: .fewvos/page.json."""
+"""The page's persistent state besides examples and results, in .fewvos/page.json."""
 
 import threading
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from fewvos.methods.protocol import Preset
 
 
 class FitRecord(BaseModel):
-    """What a fit was made of."""
+    """The examples and classes that a fit used."""
 
     class_ids: list[int]  # of its labels; negative for a class that the examples never had
     examples_version: str | None = None  # None if the page has not seen those examples
@@ -28,7 +28,7 @@ class AccuracyRecord(BaseModel):
     sentences: list[str]
 
 
-class Settings(BaseModel):
+class PageState(BaseModel):
     version: Literal[1] = 1
     preset: Preset | None = None
     last_export: str | None = None  # its name in exports/
@@ -36,15 +36,15 @@ class Settings(BaseModel):
     accuracy: list[AccuracyRecord] = []  # the oldest first
 
 
-class SettingsFile:
+class PageStateFile:
     def __init__(self, path: Path) -> None:
         self._path, self._lock = path, threading.Lock()
-        self.values = Settings()
-        with suppress(FileNotFoundError, ValidationError):  # all of it can be chosen or worked out again
-            self.values = Settings.model_validate_json(path.read_bytes())
+        self.values = PageState()
+        with suppress(FileNotFoundError, ValidationError):  # it holds nothing that cannot be chosen or computed again
+            self.values = PageState.model_validate_json(path.read_bytes())
 
     @contextmanager
-    def changing(self) -> Iterator[Settings]:
+    def changing(self) -> Iterator[PageState]:
         with self._lock:
             yield self.values
             with replacing(self._path) as draft:

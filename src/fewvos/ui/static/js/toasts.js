@@ -1,4 +1,4 @@
-// Messages and questions for the user.
+// Toasts for notices, warnings and errors, and the confirmation dialog.
 
 import { $, el, iconButton } from "./dom.js";
 import { icon } from "./icons.js";
@@ -32,16 +32,16 @@ export function warn(text) {
   show(text, "warning").dataset.topic = "job";
 }
 
-/** An error stays until it is dismissed, or until its topic is resolved. */
-export function complain({ message, topic = "" }) {
+/** An error stays until it is dismissed, by the user or by `dismissTopic`. */
+export function showError({ message, topic = "" }) {
   show(message, "error").dataset.topic = topic;
 }
 
-export function resolve(topic) {
+export function dismissTopic(topic) {
   for (const toast of [...$("toasts").children]) if (toast.dataset.topic === topic) toast.remove();
 }
 
-export function confirmed(title, text, verb) {
+export function askConfirmation(title, text, verb) {
   const dialog = $("confirm-dialog");
   $("confirm-title").textContent = title;
   $("confirm-text").textContent = text;

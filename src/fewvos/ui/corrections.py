@@ -1,4 +1,4 @@
-"""Putting drawings into finished results without a run, so that an export has them."""
+"""Writes drawings into finished results without a run, and removes the tracks that look-alikes reject."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,26 +11,29 @@ from fewvos.formats.notes import Note
 from fewvos.formats.spans import spans_to_mask
 from fewvos.metrics import Mask, region_similarity
 from fewvos.records import VOID, TrackedObject
-from fewvos.results import corrections
+from fewvos.results.corrections import Drawing as CorrectionLayer
+from fewvos.results.corrections import amend_frames
 from fewvos.results.reader import VideoResults
 from fewvos.results.rows import Row
+from fewvos.ui.drawing import to_label_maps
 from fewvos.ui.example_folder import StoredExample
 from fewvos.ui.example_store import ExampleStore
-from fewvos.ui.label_maps import to_maps
 from fewvos.ui.predictions import Predictions, run_key
 from fewvos.ui.provenance import Provenance
 
-_SAME_OBJECT = 0.5  # the share of an object that a look-alike covers, or their J in neighbouring frames
-_GAP_SECONDS, _GAP_ROWS = 10, 30  # no track resumes after a gap that is longer than both
+_MIN_OVERLAP = 0.5  # the share of an object that a look-alike covers, or their IoU in adjacent frames
+_MAX_GAP_SECONDS, _MAX_GAP_ROWS = 10, 30  # no track resumes after a gap that is longer than both
 
 
 class _Applied(NamedTuple):
+    """What was last written into a video's results."""
+
     fingerprint: str  # of the results afterwards
     versions: dict[int, str]  # of the drawings, by frame
     tracks: set[int]
 
 
-class Amendments:
+class CorrectionWriter:
     def __init__(self, store: ExampleStore, provenance: Provenance, predictions: Predictions) -> None:
         self._store, self._provenance, self._predictions = store, provenance, predictions
         self._lock = threading.Lock()
@@ -38,7 +41,7 @@ class Amendments:
         self._rejected: dict[Path, tuple[object, dict[int, int]]] = {}
 
     def apply(self, results: VideoResults) -> None:
-        """Lay each drawing over its frame, take out each look-alike's track, and undo what has been taken back."""
+        """Write each drawing into its frame, remove each look-alike's track, and revert corrections that are gone."""
         with self._lock:
             drawn = self._store.on_video(results.manifest.identity)
             versions, tracks = _versions(drawn), self.rejected_tracks(results)
@@ -46,22 +49,22 @@ class Amendments:
             if last and (last.fingerprint, last.tracks) == (results.manifest.fingerprint, set(tracks)):
                 frames = {frame for frame, _ in versions.items() ^ last.versions.items()}
             else:
-                frames = results.amended_frames() | self._frames_of(results, tracks)
+                frames = results.amended_frames() | self._frames_of_tracks(results, tracks)
                 if drawn and not self._provenance.is_current(results.manifest):
                     frames |= drawn.keys()
             if frames and (frames := frames & self._predictions.rows(results).keys()):
                 class_ids = self._provenance.class_ids(results.manifest)
                 drawings = {frame: _layers(drawn.get(frame), class_ids) for frame in frames}
-                results = corrections.amend_frames(results, drawings, without_tracks=tracks.keys())
+                results = amend_frames(results, drawings, without_tracks=tracks.keys())
             self._applied[results.folder] = _Applied(results.manifest.fingerprint, versions, set(tracks))
 
-    def _frames_of(self, results: VideoResults, tracks: Mapping[int, int]) -> set[int]:
+    def _frames_of_tracks(self, results: VideoResults, tracks: Mapping[int, int]) -> set[int]:
         rows = self._predictions.rows(results) if tracks else {}
         searches = ((list(rows).index(frame), track) for track, frame in tracks.items())
         return {frame for search in searches for frame in _frames_of_track(results, list(rows.values()), *search)}
 
     def rejected_tracks(self, results: VideoResults) -> dict[int, int]:
-        """The tracks that a look-alike lies on, each with a frame that shows it."""
+        """The tracks that a look-alike overlaps, each with a frame in which it appears."""
         drawn = self._store.on_video(results.manifest.identity)
         drawn = {frame: example for frame, example in drawn.items() if example.note.lookalikes}
         key, known = (run_key(results), _versions(drawn)), self._rejected.get(results.folder)
@@ -75,46 +78,50 @@ class Amendments:
         for frame, example in drawn.items():
             for lookalike in (each for each in example.drawing.objects if each.kind == "lookalike"):
                 mask = spans_to_mask(lookalike.spans, *example.size)
-                # A run that knew the look-alike has left it out of this frame, but perhaps not out of those beside it.
+                # A run made with this look-alike has removed it from its frame, so try the adjacent ones too.
                 near = (frame - step, frame, frame + step) if frame in rows and rows[frame].corrected else (frame,)
-                for index in (index for index in near if index in rows):
-                    if index == frame or not rows[max(index, frame)].cut:
-                        for each in results.original_objects(rows[index]):
-                            if each.class_name == names.get(lookalike.class_id) and _is_it(each, mask, index == frame):
-                                yield each.track, index
+                for index in near:
+                    if index not in rows or (index != frame and rows[max(index, frame)].cut):
+                        continue
+                    for each in results.original_objects(rows[index]):
+                        if each.class_name == names.get(lookalike.class_id) and _matches(each, mask, index == frame):
+                            yield each.track, index
 
 
 def _versions(drawn: Mapping[int, StoredExample]) -> dict[int, str]:
     return {frame: example.version for frame, example in drawn.items()}
 
 
-def _is_it(predicted: TrackedObject, lookalike: Mask, same_frame: bool) -> bool:
+def _matches(predicted: TrackedObject, lookalike: Mask, same_frame: bool) -> bool:
     if predicted.frame_shape != lookalike.shape:
         return False
     if same_frame:
-        return bool(lookalike[predicted.box.slices][predicted.box_mask].mean() >= _SAME_OBJECT)
-    return region_similarity(predicted.mask, lookalike) >= _SAME_OBJECT
+        return bool(lookalike[predicted.box.slices][predicted.box_mask].mean() >= _MIN_OVERLAP)
+    return region_similarity(predicted.mask, lookalike) >= _MIN_OVERLAP
 
 
 def _frames_of_track(results: VideoResults, rows: Sequence[Row], start: int, track: int) -> Iterator[int]:
-    """Search both ways from a row that shows the track, so that a long video costs no more than a short one."""
-    for places in (range(start, len(rows)), range(start, -1, -1)):
+    """Search outwards from a row that has the track, so that the cost does not grow with the video's length."""
+    for positions in (range(start, len(rows)), range(start, -1, -1)):
         last = start
-        for place in places:
-            if abs(place - last) > _GAP_ROWS and abs(rows[place].seconds - rows[last].seconds) > _GAP_SECONDS:
+        for position in positions:
+            if (
+                abs(position - last) > _MAX_GAP_ROWS
+                and abs(rows[position].seconds - rows[last].seconds) > _MAX_GAP_SECONDS
+            ):
                 break
-            if any(each.track == track for each in results.original_objects(rows[place])):
-                last = place
-                yield rows[place].index
+            if any(each.track == track for each in results.original_objects(rows[position])):
+                last = position
+                yield rows[position].index
 
 
-def _layers(example: StoredExample | None, class_ids: Sequence[int]) -> list[corrections.Drawing]:
-    """As a run gets them from the examples folder: the labels, then the look-alikes of each class."""
+def _layers(example: StoredExample | None, class_ids: Sequence[int]) -> list[CorrectionLayer]:
+    """The corrections that a run would read from the example: its labels, then each class's look-alikes."""
     if not example:
         return []
-    labels, objects, note = to_maps(example.drawing, class_ids, example.size, Note())
-    layers = [corrections.Drawing(labels, note.speaks_for, objects)] if note.speaks_for else []
+    labels, objects, note = to_label_maps(example.drawing, class_ids, example.size, Note())
+    layers = [CorrectionLayer(labels, note.speaks_for, objects)] if note.speaks_for else []
     for label in sorted({each.label for each in note.lookalikes}):
         marked = np.where(note.lookalike_mask(label, *example.size), 0, VOID).astype(np.uint8)
-        layers.append(corrections.Drawing(marked, frozenset({label})))
+        layers.append(CorrectionLayer(marked, frozenset({label})))
     return layers

@@ -1,4 +1,4 @@
-"""The folder's state as the page lists it."""
+"""Read-only JSON views of the workspace: the project, a video's timeline and the frames worth checking."""
 
 import time
 from contextlib import suppress
@@ -8,33 +8,33 @@ from typing import Any
 from fewvos.errors import FewvosError
 from fewvos.results.reader import VideoResults
 from fewvos.ui import recycle_bin
-from fewvos.ui.exporting import EXPORTS
-from fewvos.ui.library import VideoEntry
-from fewvos.ui.paths import as_text, explained
-from fewvos.ui.thumbnails import colour_of
+from fewvos.ui.catalog import VideoEntry
+from fewvos.ui.exports import EXPORTS
+from fewvos.ui.paths import error_message, json_safe
+from fewvos.ui.previews import colour_of
 from fewvos.ui.workspace import Workspace
 
 _TIMELINE_BINS = 1000  # about one for each pixel
 _MAX_SUGGESTIONS = 30
-_MAX_LEFT_OUT = 200  # that are named; all are counted
-_SUGGESTING_SECONDS = 2
+_MAX_LEFT_OUT = 200  # files listed by name; all are counted
+_SUGGESTION_BUDGET_SECONDS = 2
 
 
 def project(workspace: Workspace) -> dict[str, Any]:
-    library, store = workspace.library, workspace.store
-    library.keep_fresh()
+    catalog, store = workspace.catalog, workspace.store
+    catalog.refresh_in_background()
     store.refresh()
     job = workspace.jobs.latest and workspace.jobs.latest.describe()  # first: a job that has ended has its results
-    videos = [_video(workspace, video) for video in library.videos]
+    videos = [_video(workspace, video) for video in catalog.videos]
     finished = [video["results"] for video in videos if video["results"] and video["results"]["complete"]]
     thresholds = {class_id: value for each in reversed(finished) for class_id, value in each["thresholds"].items()}
-    video_names = {video.identity: video.name for video in reversed(library.videos)}
-    left_out = [{"name": name, "reason": why} for name, why in islice(library.left_out.items(), _MAX_LEFT_OUT)]
+    video_names = {video.identity: video.name for video in reversed(catalog.videos)}
+    left_out = [{"name": name, "reason": why} for name, why in islice(catalog.left_out.items(), _MAX_LEFT_OUT)]
     preset = workspace.preset
     return {
         "key": workspace.paths.key,
-        "name": as_text(workspace.paths.videos.name),
-        "opening": not all(video.opened for video in library.videos),
+        "name": json_safe(workspace.paths.videos.name),
+        "opening": not all(video.opened for video in catalog.videos),
         "preset": preset,
         "classes": [
             {"id": class_id, "name": name, "colour": colour_of(class_id), "threshold": thresholds.get(class_id)}
@@ -42,7 +42,7 @@ def project(workspace: Workspace) -> dict[str, Any]:
         ],
         "job": job,
         "videos": videos,
-        "left_out": {"count": len(library.left_out), "files": left_out},
+        "left_out": {"count": len(catalog.left_out), "files": left_out},
         "examples": _examples(workspace, video_names),
         "proposals": workspace.proposals.describe(video_names),
         "bin": len(recycle_bin.items(workspace.paths)),
@@ -53,17 +53,17 @@ def project(workspace: Workspace) -> dict[str, Any]:
 
 
 def _video(workspace: Workspace, video: VideoEntry) -> dict[str, Any]:
-    entry = {"name": video.name, "frames": 0, "rate": video.rate, "problem": video.problem, "results": None}
+    entry = {"name": video.name, "frames": 0, "rate": video.rate, "error": video.error, "results": None}
     if not video.identity:
         return entry
     entry |= {"frames": video.frames, "version": video.identity}
     try:
-        shown = workspace.results(video)
-        return entry | {"results": _results(workspace, video, shown[0]) if shown else None}
+        results = workspace.results(video)
+        return entry | {"results": _results(workspace, video, results[0]) if results else None}
     except FileNotFoundError:  # a run is putting new results in place at this very moment
         return entry
     except (FewvosError, OSError) as error:
-        return entry | {"problem": explained(error)}
+        return entry | {"error": error_message(error)}
 
 
 def _results(workspace: Workspace, video: VideoEntry, results: VideoResults) -> dict[str, Any]:
@@ -88,30 +88,30 @@ def _examples(workspace: Workspace, video_names: dict[str, str]) -> list[dict[st
             "drawn": True,
             "video": video_names.get(example.note.video) if example.note.video else None,
             "frame": example.note.frame,
-            "shown": sorted(example.drawing.shown),
-            "ruled_out": sorted(example.drawing.class_ids - example.drawing.shown),
+            "present": sorted(example.drawing.present),
+            "ruled_out": sorted(example.drawing.class_ids - example.drawing.present),
             "version": example.version,
         }
         for name, example in drawn.items()
     ]
     return examples + [
-        {"name": name, "drawn": False, "shown": [], "version": str(photo.stat().st_mtime_ns)}
+        {"name": name, "drawn": False, "present": [], "version": str(photo.stat().st_mtime_ns)}
         for name, photo in workspace.paths.photo_files().items()
         if name not in drawn
     ]
 
 
 def _accuracy(workspace: Workspace, preset: str) -> dict[str, Any]:
-    records = workspace.settings.values.accuracy
+    records = workspace.state.values.accuracy
     current = bool(records) and (records[-1].examples_version, records[-1].preset) == (workspace.store.version, preset)
     return {"estimates": [record.model_dump() for record in records], "current": current}
 
 
 def _last_export(workspace: Workspace) -> dict[str, str] | None:
-    name = workspace.settings.values.last_export
+    name = workspace.state.values.last_export
     if not name or not (path := workspace.paths.exports / name).exists():
         return None
-    return {"name": name, "path": as_text(path)}
+    return {"name": name, "path": json_safe(path)}
 
 
 def timeline(workspace: Workspace, video: VideoEntry) -> dict[str, Any]:
@@ -123,10 +123,10 @@ def timeline(workspace: Workspace, video: VideoEntry) -> dict[str, Any]:
 
 
 def suggestions(workspace: Workspace) -> dict[str, Any]:
-    """Reading the masks of hundreds of videos takes a while, so the list may be partial: the page then asks again."""
+    """The frames worth checking, across videos. The list is partial if time runs out, and the page asks again."""
     predictions = workspace.predictions
-    found, complete, deadline = [], True, time.monotonic() + _SUGGESTING_SECONDS
-    for video in workspace.library.videos:
+    found, complete, deadline = [], True, time.monotonic() + _SUGGESTION_BUDGET_SECONDS
+    for video in workspace.catalog.videos:
         if not (complete := time.monotonic() < deadline):
             break
         with suppress(FewvosError, OSError):  # the list of videos says what is wrong with it

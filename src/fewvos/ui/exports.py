@@ -1,4 +1,4 @@
-"""The exports that the page offers, where they go, and their download."""
+"""The export formats that the page offers, their paths, and their download."""
 
 import shutil
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.export import FORMATS
-from fewvos.files import drafting
+from fewvos.files import drafting, free_path
 from fewvos.media.paths import IGNORE_MARK
-from fewvos.ui.paths import ProjectPaths, unused
-from fewvos.ui.schemas import ExportChoice
+from fewvos.ui.paths import ProjectPaths
+from fewvos.ui.schemas import ExportRequest
 from fewvos.ui.tasks import ExportTask
 
 _TITLES = {
@@ -34,39 +34,39 @@ EXPORTS = [
 ]
 
 
-def export_task(paths: ProjectPaths, choice: ExportChoice, videos: list[str]) -> ExportTask:
-    """`videos` are the names of the results to export."""
-    if choice.format not in FORMATS:
-        raise FewvosError(f"There is no format {choice.format!r}. Choose from: {', '.join(FORMATS)}.")
+def export_task(paths: ProjectPaths, request: ExportRequest, videos: list[str]) -> ExportTask:
+    """The task that exports the results named in `videos` to a new path under exports/."""
+    if request.format not in FORMATS:
+        raise FewvosError(f"There is no format {request.format!r}. Choose from: {', '.join(FORMATS)}.")
     if not videos:
         raise FewvosError("No video has finished results yet. Run first.")
     paths.exports.mkdir(exist_ok=True)
     (paths.exports / IGNORE_MARK).touch()  # or the exported frames would be taken for videos to segment
     options = {
-        "format": choice.format,
+        "format": request.format,
         "videos": videos,
-        "every": choice.every,
-        "min_score": choice.confident or None,
-        "shapes": "boxes" if choice.boxes else None,
-        "validation": choice.validation,
-        "pixel_size": choice.pixel_size.strip() or None,
-        "interval": choice.interval.strip() or None,
+        "every": request.every,
+        "min_score": request.min_score or None,
+        "shapes": "boxes" if request.boxes else None,
+        "validation": request.validation,
+        "pixel_size": request.pixel_size.strip() or None,
+        "interval": request.interval.strip() or None,
     }
-    suffix = ".csv" if FORMATS[choice.format].always_file else ""
-    return ExportTask(paths.results, unused(paths.exports, choice.format, suffix), options)
+    suffix = ".csv" if FORMATS[request.format].always_file else ""
+    return ExportTask(paths.results, free_path(paths.exports / f"{request.format}{suffix}"), options)
 
 
-def export_named(paths: ProjectPaths, name: str) -> Path:
+def find_export(paths: ProjectPaths, name: str) -> Path:
     if not (path := next((path for path in paths.exports.glob("[!.]*") if path.name == name), None)):
         raise FewvosError(f"There is no export {name!r}. It may have been moved.")
-    return paths.inside(path)
+    return paths.check_inside(path)
 
 
 @contextmanager
 def zipped(paths: ProjectPaths, folder: Path) -> Iterator[Path]:
-    """An archive of the folder, which lasts for the block."""
+    """A temporary zip archive of the folder."""
     for link in filter(Path.is_symlink, folder.rglob("*")):
-        paths.inside(link)
+        paths.check_inside(link)
     with drafting(paths.private, ".zip") as archive:
         shutil.make_archive(str(archive.with_suffix("")), "zip", folder.parent, folder.name)
         yield archive

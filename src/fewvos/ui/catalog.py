@@ -1,4 +1,4 @@
-"""The videos in the folder. They are found and opened in the background, so that the page never waits for them."""
+"""The project's videos. They are scanned and probed on a thread, so that the page never waits for them."""
 
 import threading
 import time
@@ -9,10 +9,10 @@ from fewvos.errors import FewvosError
 from fewvos.media.paths import listing
 from fewvos.media.video import open_video
 from fewvos.runs.naming import Source, find_inputs
-from fewvos.ui.paths import ProjectPaths, as_text, explained, file_stem
+from fewvos.ui.paths import ProjectPaths, error_message, file_stem, json_safe
 
 _MIN_RESCAN_SECONDS = 3
-_RESCAN_REST = 20  # times as long as the last search took: a huge folder is searched less often
+_RESCAN_BACKOFF = 20  # times the duration of the last scan, so that a huge folder is scanned less often
 
 
 @dataclass(eq=False)
@@ -26,12 +26,12 @@ class VideoEntry:
     checksum: str = ""
     rate: float | None = None  # None if its frames have no times
     is_folder: bool = False
-    frames: int = 0  # by its header, until it is first shown
-    problem: str | None = None
+    frames: int = 0  # estimated from the header until the video is first shown
+    error: str | None = None
 
     @property
     def opened(self) -> bool:
-        return bool(self.identity or self.problem)
+        return bool(self.identity or self.error)
 
 
 def frame_name(video: VideoEntry, frame: int) -> str:
@@ -39,7 +39,7 @@ def frame_name(video: VideoEntry, frame: int) -> str:
     return f"{file_stem(video.source.path.stem)}-{video.identity[:8]}-{frame:05d}"
 
 
-class Library:
+class VideoCatalog:
     def __init__(self, paths: ProjectPaths) -> None:
         self._paths = paths
         self._videos: dict[str, VideoEntry] = {}
@@ -53,13 +53,13 @@ class Library:
         return list(self._videos.values())
 
     def video(self, name: str) -> VideoEntry:
-        """The video of this name, opened."""
+        """The video with this name, opened. Raises if it is missing or unreadable."""
         if name not in self._videos:
             raise FewvosError(f"There is no video {name!r} in this folder. It may have been moved or renamed.")
         video = self._videos[name]
         self._open(video)
-        if video.problem:
-            raise FewvosError(video.problem)
+        if video.error:
+            raise FewvosError(video.error)
         return video
 
     def readable(self) -> list[VideoEntry]:
@@ -70,13 +70,13 @@ class Library:
     def scan(self) -> None:
         paths = self._paths
         with self._scanning:
-            began = time.monotonic()
+            start = time.monotonic()
             roots = [root for root in dict.fromkeys([paths.videos, paths.added_videos]) if root.is_dir()]
             own = [paths.examples, paths.exports, paths.results, paths.private]
             inputs = find_inputs(roots, paths.results, own)
-            # Not even the names in a linked folder elsewhere are shown.
-            outside = {path: self._link_above(path) for path in (each.source for each in inputs.passed_over)}
-            outside |= {source.path: self._link_above(source.path) for source in inputs.videos}
+            # A linked folder outside the project is listed as left out, without the names in it.
+            outside = {path: self._escaping_link(path) for path in (each.source for each in inputs.passed_over)}
+            outside |= {source.path: self._escaping_link(source.path) for source in inputs.videos}
             videos = {}
             for source in (source for source in inputs.videos if not outside[source.path]):
                 found = VideoEntry(self.name_of(source.path), source, _stamp(source.path))
@@ -85,12 +85,12 @@ class Library:
             reasons = {each.source: each.reason for each in inputs.passed_over if not outside[each.source]}
             reasons |= {link: "a link to a place outside the folder" for link in outside.values() if link}
             self._videos = videos
-            self.left_out = {self.name_of(path): as_text(why) for path, why in reasons.items() if path not in own}
+            self.left_out = {self.name_of(path): json_safe(why) for path, why in reasons.items() if path not in own}
             now = time.monotonic()
-            self._next_scan = now + max(_MIN_RESCAN_SECONDS, _RESCAN_REST * (now - began))
+            self._next_scan = now + max(_MIN_RESCAN_SECONDS, _RESCAN_BACKOFF * (now - start))
 
-    def keep_fresh(self) -> None:
-        """Start on whatever is new in the folder, and return at once."""
+    def refresh_in_background(self) -> None:
+        """Rescan and open new videos on a thread, if that is due."""
         due = time.monotonic() > self._next_scan
         if (due or not all(video.opened for video in self.videos)) and self._opening.acquire(blocking=False):
             threading.Thread(target=self._refresh, args=[due], daemon=True).start()
@@ -107,22 +107,22 @@ class Library:
     def name_of(self, path: Path) -> str:
         paths = self._paths
         root = paths.work if path.is_relative_to(paths.added_videos) else paths.videos
-        return as_text(path.name if path == root else path.relative_to(root).as_posix())
+        return json_safe(path.name if path == root else path.relative_to(root).as_posix())
 
-    def _link_above(self, path: Path) -> Path | None:
+    def _escaping_link(self, path: Path) -> Path | None:
         """The linked folder through which a path leaves the project, if it does."""
         paths = self._paths
-        if path in (paths.videos, paths.added_videos) or paths.holds(path.parent):
+        if path in (paths.videos, paths.added_videos) or paths.contains(path.parent):
             return None
-        return self._link_above(path.parent) or path.parent
+        return self._escaping_link(path.parent) or path.parent
 
     def _open(self, video: VideoEntry) -> None:
         if video.opened:
             return
         try:
-            path = self._paths.inside(video.source.path)
+            path = self._paths.check_inside(video.source.path)
             for link in filter(Path.is_symlink, listing(path)[0] if path.is_dir() else ()):
-                self._paths.inside(link)
+                self._paths.check_inside(link)
             opened = open_video(path)
             video.width, video.height, video.is_folder = opened.width, opened.height, path.is_dir()
             video.rate = float(opened.rate) if opened.metadata.timed else None
@@ -130,7 +130,7 @@ class Library:
             video.checksum = opened.checksum
             video.identity = opened.identity
         except (FewvosError, OSError) as error:
-            video.problem = explained(error)
+            video.error = error_message(error)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

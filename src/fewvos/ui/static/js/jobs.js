@@ -2,37 +2,37 @@
 
 import { $, clock, percent } from "./dom.js";
 import { allSaved } from "./editor.js";
-import { complain, notify, resolve, warn } from "./notices.js";
-import { command } from "./project.js";
+import { mutate } from "./project.js";
 import { currentVideo, jobRunning, state, watch } from "./store.js";
+import { dismissTopic, notify, showError, warn } from "./toasts.js";
 
 const MAX_NOTES = 5; // more would cover the picture
-let followed = null;
+let followedJob = null;
 let onEnd = () => {};
 let shownNotes = 0; // of the followed job
 
-export const taught = () => state.project.examples.some(({ shown }) => shown.length);
+export const hasExamples = () => state.project.examples.some(({ present }) => present.length);
 
 /** Returns when the job has ended. */
 export async function startJob(path, json) {
   await allSaved();
-  resolve("job");
-  const { job } = await command(path, json);
+  dismissTopic("job");
+  const { job } = await mutate(path, json);
   await new Promise((ended) => {
-    [followed, onEnd] = [job, ended];
-    report();
+    [followedJob, onEnd] = [job, ended];
+    reportOutcome();
   });
 }
 
 /** The open video goes first, so that its masks are the first to appear. */
 export function run(all) {
-  const others = all ? state.project.videos.filter((video) => video !== currentVideo() && !video.problem) : [];
-  const videos = [currentVideo(), ...others].filter((video) => video && !video.problem).map(({ name }) => name);
+  const others = all ? state.project.videos.filter((video) => video !== currentVideo() && !video.error) : [];
+  const videos = [currentVideo(), ...others].filter((video) => video && !video.error).map(({ name }) => name);
   if (videos.length && !jobRunning()) return startJob("run", { videos, preset: $("preset").value });
 }
 
-function progressText({ stage, share, done, total, rate }) {
-  if (stage) return share == null ? stage : `${stage} ${percent(share)}`;
+function progressText({ stage, fraction, done, total, rate }) {
+  if (stage) return fraction == null ? stage : `${stage} ${percent(fraction)}`;
   const pace = rate
     ? ` · ${rate.toFixed(rate < 10 ? 1 : 0)} frames/s · ${clock(Math.max(0, total - done) / rate)} left`
     : "";
@@ -46,21 +46,21 @@ function showNewNotes({ kind, notes }) {
   shownNotes = notes.length;
 }
 
-function report() {
+function reportOutcome() {
   const { job } = state.project;
-  if (jobRunning()) followed = job.number;
-  if (followed === null || job?.number < followed) return;
+  if (jobRunning()) followedJob = job.number;
+  if (followedJob === null || job?.number < followedJob) return;
   if (job) showNewNotes(job);
   if (jobRunning()) return;
-  [followed, shownNotes] = [null, 0];
+  [followedJob, shownNotes] = [null, 0];
   onEnd();
   if (!job) return; // the server was restarted
   if (job.state === "cancelled")
     return notify(job.kind === "run" ? "Stopped. The next run carries on from here." : "Stopped.");
   if (job.kind === "export" && $("export-dialog").open) return;
   const failures = Object.values(job.failures);
-  const trouble = failures.length > 1 ? `${failures.length} videos failed. ${failures[0]}` : failures[0];
-  if (job.state === "failed" || trouble) complain({ message: trouble ?? job.message, topic: "job" });
+  const failure = failures.length > 1 ? `${failures.length} videos failed. ${failures[0]}` : failures[0];
+  if (job.state === "failed" || failure) showError({ message: failure ?? job.message, topic: "job" });
   else if (job.message) notify(job.message);
 }
 
@@ -68,22 +68,22 @@ function show() {
   const { job, videos } = state.project;
   $("job").hidden = !jobRunning();
   $("run-controls").hidden = jobRunning();
-  $("run-all").disabled = !taught() || !videos.length;
-  $("run-one").disabled = !taught() || !currentVideo()?.frames;
+  $("run-all").disabled = !hasExamples() || !videos.length;
+  $("run-one").disabled = !hasExamples() || !currentVideo()?.frames;
   if (!jobRunning()) return;
   $("job-text").textContent = $("job-text").title = progressText(job);
-  const share = job.stage ? job.share : job.done / job.total;
-  if (share == null) $("job-bar").removeAttribute("value");
-  else $("job-bar").value = share;
+  const fraction = job.stage ? job.fraction : job.done / job.total;
+  if (fraction == null) $("job-bar").removeAttribute("value");
+  else $("job-bar").value = fraction;
 }
 
-export function mountRunning() {
+export function mountJobs() {
   let preset = null;
-  $("preset").onchange = ({ target }) => command("preset", { preset: target.value });
+  $("preset").onchange = ({ target }) => mutate("preset", { preset: target.value });
   $("run-one").onclick = () => run(false);
   $("run-all").onclick = () => run(true);
-  $("cancel").onclick = () => command("cancel");
+  $("cancel").onclick = () => mutate("cancel");
   watch(["project"], () => preset === state.project.preset || ($("preset").value = preset = state.project.preset));
   watch(["project", "target"], show);
-  watch(["project"], report);
+  watch(["project"], reportOutcome);
 }
