@@ -10,6 +10,7 @@ from support import write_video
 from ui_scene import mask_of, scene
 from ui_support import Pixels, member
 
+from fewvos.find import Proposal
 from fewvos.formats import read_examples
 from fewvos.records import Example
 
@@ -172,13 +173,12 @@ def test_the_estimate_moves_as_examples_are_added(api, visit):
 
 
 def test_proposals_teach_only_once_they_are_accepted(api, folder, visit, monkeypatch):
-    from fewvos.find import Proposal
-
     def find_dogs(names, videos, **options):
         examples = {
             k: Example(scene(k), mask_of("dog", k).astype(np.uint8), speaks_for=frozenset({1, 2})) for k in (2, 8)
         }
-        return [Proposal(each, folder / "yard.mp4", frame, 0.9, ("dog",)) for frame, each in examples.items()]
+        video = folder / "yard.mp4"
+        return [Proposal(each, video, frame, names=("dog",), score=0.9) for frame, each in examples.items()]
 
     monkeypatch.setattr("fewvos.find.find_examples", find_dogs)
     user = visit(api)

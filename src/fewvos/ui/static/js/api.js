@@ -17,7 +17,7 @@ export async function request(method, path, { query, json, body } = {}) {
   try {
     response = await fetch(apiUrl(path, query), { method, ...content });
   } catch {
-    throw new ServerUnreachableError("The server does not answer. Start “fewvos ui” again; this page then carries on.");
+    throw new ServerUnreachableError("The server does not answer. Start “fewvos ui” again to carry on here.");
   }
   dismissTopic("server");
   if (response.ok) {

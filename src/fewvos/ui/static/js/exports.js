@@ -57,7 +57,8 @@ function show() {
   $("export-open").disabled = !finished.length;
   $("export-start").disabled = jobRunning();
   render($("export-scope"), [
-    `${finished.length} of ${plural(state.project.videos.length, "video")} finished. Frames that you drew are exported as drawn. `,
+    `${finished.length} of ${plural(state.project.videos.length, "video")} finished. `,
+    "Frames that you drew are exported as drawn. ",
     warning && el("span.warn", {}, warning),
   ]);
   render($("export-outcome"), outcome());

@@ -79,6 +79,7 @@ function show() {
 
 export function mountJobs() {
   let preset = null;
+  $("preset").disabled = false;
   $("preset").onchange = ({ target }) => mutate("preset", { preset: target.value });
   $("run-one").onclick = () => run(false);
   $("run-all").onclick = () => run(true);

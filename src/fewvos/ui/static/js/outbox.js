@@ -24,7 +24,7 @@ export const unsentEdits = (subject) =>
   [...queued].filter((message) => keyOf(message.subject) === keyOf(subject)).map(({ edit }) => edit);
 
 export function save(subject, edit) {
-  const id = `${Date.now()}-${String(sequence++).padStart(8, "0")}-${crypto.randomUUID()}`; // they sort as they were made
+  const id = `${Date.now()}-${String(sequence++).padStart(8, "0")}-${crypto.randomUUID()}`; // sorts by age
   const message = { id, folder: state.project.key, subject, edit };
   queued.add(message);
   try {
