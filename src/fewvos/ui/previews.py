@@ -12,6 +12,7 @@ from fewvos.errors import FewvosError
 from fewvos.formats.spans import to_pixels
 from fewvos.media.drawing import class_colour, overlay
 from fewvos.media.images import read_picture
+from fewvos.media.resizing import resized, resized_mask, scaled_shape
 from fewvos.media.video import open_video
 from fewvos.records import MAX_CLASSES, VOID, Picture
 from fewvos.ui.catalog import VideoEntry
@@ -33,8 +34,7 @@ def _palette_index(class_id: int) -> int:
 def downscale(picture: Picture, max_side: int) -> Picture:
     if (scale := max_side / max(picture.shape[:2])) >= 1:
         return picture
-    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
-    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return resized(picture, *scaled_shape(picture.shape, scale))
 
 
 def encode_jpeg(picture: Picture, max_side: int = THUMBNAIL_SIDE) -> bytes:
@@ -49,8 +49,7 @@ def encode_overlay(
     small, labels = downscale(picture, max_side), np.zeros(mask_size, np.uint8)
     for each in sorted(objects, key=lambda each: each.kind == "member"):
         labels.ravel()[to_pixels(each.spans)] = _palette_index(each.class_id) if each.kind == "member" else VOID
-    small_labels = cv2.resize(labels, small.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    return encode_jpeg(overlay(small, np.asarray(small_labels, np.uint8)), max_side)
+    return encode_jpeg(overlay(small, resized_mask(labels, *small.shape[:2])), max_side)
 
 
 @lru_cache(maxsize=64)
@@ -76,5 +75,5 @@ def filmstrip(video: VideoEntry, stills: int) -> bytes:
             middle = int((still + 0.5) * part_length)
             nearest = min(seek_points, key=lambda index: abs(index - middle), default=middle)
             image = source.frame_at(nearest if abs(nearest - middle) < part_length / 4 else middle).image
-            strip[still] = np.asarray(cv2.resize(image, black.shape[1::-1], interpolation=cv2.INTER_AREA), np.uint8)
+            strip[still] = resized(image, *black.shape[:2])
     return encode_jpeg(np.hstack(strip), stills * THUMBNAIL_SIDE)

@@ -2,7 +2,7 @@
 
 It clicks on the main object of seven videos, and on cars and people in COCO photographs, which are often crowded.
 
-    python benchmarks/ui_clicks.py ../shared/bench [--clicks 4] [--photographs 20]
+    python -m benchmarks ui clicks ../shared/bench [--clicks 4] [--photographs 20]
 """
 
 import argparse

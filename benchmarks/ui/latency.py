@@ -3,7 +3,7 @@
 The video is ten minutes of H.264 with a key frame every 250 frames, x264's default; cameras make one every 15 to 60.
 Everything is timed once with nothing else going on, and once during a run on that video.
 
-    python benchmarks/ui_latency.py [--height 480] [--keys-every 250] [--rounds 8]
+    python -m benchmarks ui latency [--height 480] [--keys-every 250] [--rounds 8]
 """
 
 import argparse
@@ -18,7 +18,7 @@ import av
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import BUNNY, pictures, scaled
 from ui_support import Server, User, launch
 

@@ -1,6 +1,6 @@
 """Take the pictures of docs/ui.md again, on the demo's footage.
 
-python benchmarks/ui_screenshots.py docs/images
+python -m benchmarks ui screenshots docs/images
 """
 
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from support import BIKES, CARPHONE
 from ui_support import Server, User, launch
 
