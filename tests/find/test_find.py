@@ -16,6 +16,7 @@ from fewvos.find.sampling import evenly, plan_rounds, sample_frames
 from fewvos.formats import read_examples, write_examples
 from fewvos.formats.folder import list_examples
 from fewvos.media.mp4 import write_mp4
+from fewvos.metrics import region_similarity
 from fewvos.records import Frame
 
 MAN = demo_examples().examples[0]
@@ -44,7 +45,7 @@ def test_the_command_adds_to_a_folder_and_names_what_it_did_not_find(tmp_path, c
     assert {each for each, note in list_examples(out).items() if note.model_labelled} == {name}
     assert "giraffe" not in examples.classes
     found, label = next(each for each in examples.examples if each.name == name), examples.classes.index("man") + 1
-    assert (MAN.labels[found.labels == label] == 1).mean() > 0.8
+    assert region_similarity(found.labels == label, MAN.labels == 1) > 0.8
     assert found.speaks_for == {label}
 
 
@@ -62,6 +63,14 @@ def test_a_folder_of_other_files_is_refused(tmp_path, capsys):
     assert "holds other files" in capsys.readouterr().err
 
 
+def test_no_further_object_is_taught_as_background(tmp_path):
+    crowd = np.tile(MAN.image, (2, 4, 1))
+    (proposal,) = find_examples(["person"], [save(tmp_path / "crowd.png", crowd)])
+    truth, labels = np.tile(MAN.labels == 1, (2, 4)), proposal.example.labels
+    assert (labels[truth] == 0).mean() < 0.1
+    assert truth[labels == 1].mean() > 0.8
+
+
 @pytest.mark.parametrize("names", [[], "dog", ["dog", "Dog"], ["background"], [" "]])
 def test_bad_names(names):
     with pytest.raises(FewvosError, match="names"):
@@ -73,7 +82,7 @@ def test_a_folder_of_photographs_for_each_class(tmp_path, simple_method):
         save(tmp_path / name / "one.jpg", MAN.image)
     examples = Segmenter.fit(tmp_path, classes=["man"]).fitted.examples()
     assert examples.classes == ("Man",)
-    assert (MAN.labels[examples.examples[0].labels == 1] == 1).mean() > 0.8
+    assert region_similarity(examples.examples[0].labels == 1, MAN.labels == 1) > 0.8
     with pytest.raises(FewvosError, match="no 'giraffe' was found"):
         Segmenter.fit(tmp_path / "giraffe")
 

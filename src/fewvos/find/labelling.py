@@ -1,7 +1,9 @@
 """Labelling one picture from class names: SigLIP ranks the region proposals by its patches, then checks each alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -16,7 +18,7 @@ from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.sam import load_sam
 from fewvos.backbones.siglip import load_image_tower
 from fewvos.engine.vocabulary import Concept
-from fewvos.find.regions import Regions, centred, mean_under, propose_regions, refined
+from fewvos.find.regions import SAME_OBJECT, Regions, centred, mean_under, propose_regions, refined
 from fewvos.metrics import Mask
 from fewvos.records import VOID, Example, Picture
 
@@ -24,7 +26,9 @@ SURE, DOUBTFUL = 0.6, 0.15  # probabilities from which a region is labelled, and
 MIN_HINT = 0.2  # a class with less is not looked for
 MAX_CHECKS = 5  # for a class in a picture; each costs a pass of SigLIP
 MIN_RANK = 0.2  # regions under this share of the best one's rank are not checked
-SAME_OBJECT = 0.8  # a region with this much of its area on a better one adds nothing
+PART = 0.4  # from this probability a region may be a part of an object, such as its head
+MAX_WHOLES = 3  # larger regions that are checked for each part
+WHOLE_MARGIN = 0.05  # probabilities this close count as equal
 OVERLAP = 0.2  # an object has at most this much of its area on another
 SIMILAR = 0.4  # the cosine of DINOv2's centred features from which something may be another object of a class
 
@@ -59,34 +63,45 @@ class Labeller:
         What may be a further object is void, and the example speaks only for the classes that were found.
         """
         features = centred(load_dinov2(self.runtime, folder=self.weights).tokens(picture))
-        canvas = _Canvas(picture, features, propose_regions(load_sam(self.runtime, self.weights), picture, features))
+        found = _Annotation(picture, features, propose_regions(load_sam(self.runtime, self.weights), picture, features))
         for label, concept in concepts.items():
             if scan.hint(concept) >= MIN_HINT:
-                self._label_class(canvas, scan.heat_map(concept), label, concept)
-        return canvas.example(), canvas.scores
+                self._label_class(found, scan, label, concept)
+        return found.example(), found.scores
 
-    def _label_class(self, canvas: "_Canvas", heat_map: Tensor, label: int, concept: Concept) -> None:
-        sam, embed = load_sam(self.runtime, self.weights), load_image_tower(self.runtime, self.weights)
-        regions = canvas.regions
-        heat_map = F.interpolate(heat_map[None, None], regions.coverage.shape[1:], mode="bilinear")[0, 0]
-        ranks = regions.objectness * mean_under(regions.coverage, heat_map)
-        checked: list[Tensor] = []
-        for number in ranks.argsort(descending=True)[: int((ranks > MIN_RANK * ranks.max()).sum())].tolist():
-            coarse = regions.logits[number] > 0
-            if canvas.share_taken(coarse) > SAME_OBJECT or any(_iou(coarse, each) > SAME_OBJECT for each in checked):
-                continue
-            if len(checked) == MAX_CHECKS:
-                break
-            checked.append(coarse)
+    def _label_class(self, found: "_Annotation", scan: Scan, label: int, concept: Concept) -> None:
+        sam, tower = load_sam(self.runtime, self.weights), load_image_tower(self.runtime, self.weights)
+        regions = found.regions
+        heat_map = F.interpolate(scan.heat_map(concept)[None, None], regions.coverage.shape[1:], mode="bilinear")
+        ranks = regions.objectness * mean_under(regions.coverage, heat_map[0, 0])
+        order = ranks.argsort(descending=True)[: int((ranks > MIN_RANK * ranks.max()).sum())].tolist()
+
+        @cache
+        def probability(number: int) -> float:
             mask = regions.mask(number)
-            probability = float(concept.share(embed(cut_out(canvas.picture, mask))[None])) if mask.any() else 0.0
-            if probability >= SURE and not canvas.overlaps_an_object(coarse) and canvas.resembles(number, label):
-                canvas.add_object(number, refined(sam, regions, number), label, probability)
-            elif probability >= DOUBTFUL:
-                canvas.doubtful |= mask
+            return float(concept.share(tower(cut_out(found.picture, mask))[None])) if mask.any() else 0.0
+
+        unlabelled = (number for number in regions.distinct(order) if found.share_taken(number) <= SAME_OBJECT)
+        for candidate in islice(unlabelled, MAX_CHECKS):
+            number = _whole_of(candidate, regions, order, probability)
+            if probability(number) >= SURE and not found.overlaps_an_object(number) and found.resembles(number, label):
+                found.add_object(number, refined(sam, regions, number), label, probability(number))
+            elif probability(number) >= DOUBTFUL:
+                found.doubtful |= regions.mask(number)
 
 
-class _Canvas:
+def _whole_of(part: int, regions: Regions, candidates: list[int], probability: Callable[[int], float]) -> int:
+    """The region itself, or one around it that is likelier the class, or as likely and more like one object."""
+    if probability(part) < PART:
+        return part
+    for whole in islice(regions.distinct(regions.containing(part, candidates)), MAX_WHOLES):
+        margin = -WHOLE_MARGIN if regions.objectness[whole] > regions.objectness[part] else WHOLE_MARGIN
+        if (needed := probability(part) + margin) < 1 and probability(whole) > needed:
+            return whole
+    return part
+
+
+class _Annotation:
     """The objects of one picture, as they are found."""
 
     def __init__(self, picture: Picture, features: Tensor, regions: Regions) -> None:
@@ -98,13 +113,14 @@ class _Canvas:
         self.first: dict[int, int] = {}  # each label's best region
         self.scores: dict[int, float] = {}
 
-    def share_taken(self, coarse: Tensor) -> float:
-        return float((coarse & (self.regions.logits[self.chosen] > 0).any(0)).sum() / coarse.sum())
+    def share_taken(self, number: int) -> float:
+        shared = self.regions.intersections[number, self.chosen].sum()
+        return float(shared / self.regions.areas[number])
 
-    def overlaps_an_object(self, coarse: Tensor) -> bool:
+    def overlaps_an_object(self, number: int) -> bool:
         """Also where it holds one: whether that was a part, or this adds a shadow or a neighbour, is unknown."""
-        others = self.regions.logits[self.chosen] > 0
-        return bool(((others & coarse).sum((1, 2)) > OVERLAP * others.sum((1, 2)).minimum(coarse.sum())).any())
+        smaller = self.regions.areas[self.chosen].minimum(self.regions.areas[number])
+        return bool((self.regions.intersections[number, self.chosen] > OVERLAP * smaller).any())
 
     def resembles(self, number: int, label: int) -> bool:
         """Whether it is like the class's first object. A wall with a person-shaped hole passes for a person too."""
@@ -132,7 +148,3 @@ class _Canvas:
         similar &= F.max_pool2d(coverage[None], 3, 1, 1)[0] < 0.2
         grown = cv2.dilate(similar.to(torch.uint8).numpy(), np.ones((3, 3), np.uint8))
         return cv2.resize(grown, self.size, interpolation=cv2.INTER_NEAREST_EXACT) > 0
-
-
-def _iou(first: Tensor, second: Tensor) -> float:
-    return float((first & second).sum() / (first | second).sum())

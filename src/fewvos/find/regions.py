@@ -1,5 +1,6 @@
 """Region proposals: SAM, prompted once in each cluster of a picture's DINOv2 patches."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -17,6 +18,7 @@ from fewvos.records import Picture
 CLUSTERS = 20
 POSITION_SCALE = 40  # patches that lie this far apart are as unlike as a feature's whole length
 MIN_AGREEMENT = 0.6  # IoU
+SAME_OBJECT = 0.8  # the IoU of two regions of one object, and the share of a part that lies within its whole
 MIN_AREA = 20  # pixels of SAM's 168x168 answer
 
 
@@ -27,8 +29,28 @@ class Regions:
     logits: Tensor  # [N, h, w], over the whole picture
     coverage: Tensor  # [N, rows, columns]: the share of each patch that it covers
     means: Tensor  # [N, C]: the mean of its centred patches, of unit length
+    intersections: Tensor  # [N, N], in pixels of the logits
     embedding: SamEmbedding
     objectness: Tensor  # [N]: how much it looks like one whole object, whatever its kind
+
+    @property
+    def areas(self) -> Tensor:
+        return self.intersections.diagonal()
+
+    def distinct(self, numbers: Iterable[int]) -> Iterator[int]:
+        """Non-maximum suppression: leaves out each region that repeats an earlier one."""
+        ious = self.intersections / (self.areas + self.areas[:, None] - self.intersections).clamp(1)
+        kept: list[int] = []
+        for number in numbers:
+            if not (ious[number, kept] > SAME_OBJECT).any():
+                kept.append(number)
+                yield number
+
+    def containing(self, part: int, numbers: Iterable[int]) -> list[int]:
+        """Those of these regions that hold `part` and clearly more, the largest first."""
+        area = self.areas[part]
+        holds = (self.intersections[part] > SAME_OBJECT * area) & (SAME_OBJECT * self.areas > area)
+        return sorted((number for number in numbers if holds[number]), key=lambda number: -float(self.areas[number]))
 
     def mask(self, number: int) -> Mask:
         """At the picture's size."""
@@ -55,7 +77,8 @@ def propose_regions(sam: Sam, picture: Picture, features: Tensor) -> Regions:
     on_border = torch.cat([masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1]], 1).mean(1)
     objectness = _contrast(coverage, means, features) * torch.from_numpy(stability(logits.numpy())).float()
     objectness *= (1 - on_border) ** 4 * masks.mean((1, 2)) ** 0.25
-    return Regions(logits, coverage, means, embedding, objectness * (masks.sum((1, 2)) > MIN_AREA))
+    objectness *= masks.sum((1, 2)) > MIN_AREA
+    return Regions(logits, coverage, means, masks.flatten(1) @ masks.flatten(1).T, embedding, objectness)
 
 
 def refined(sam: Sam, regions: Regions, number: int) -> Mask:
