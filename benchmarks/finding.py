@@ -26,7 +26,7 @@ from fewvos.metrics import region_similarity
 from fewvos.records import VOID
 
 SCENES, VISITOR = ("bear", "blackswan", "bus", "camel", "car-shadow", "hike"), "goat"  # all encoded alike
-CLIPS = 192  # of about three seconds, each with one key frame
+CLIPS = 228  # of two to three seconds, each with one key frame
 SEARCHED = {"bear": "often in view", VISITOR: "one visit of two seconds", "giraffe": "never in view"}
 
 
@@ -90,10 +90,10 @@ def speed(root: Path, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     write_ten_minutes(root, video := out / "ten-minutes.mp4")
     unit = pass_seconds()
-    print(f"One pass takes {unit:.3f} s. Start-up is included.\n| Name | Examples | Passes | By CPU time | MB |")
+    print(f"One pass takes {unit:.3f} s. Start-up is included.\n| Name | Examples | Passes | CPU seconds | MB |")
     for name, case in SEARCHED.items():
         usage = measured("find", name, video, "--out", out / name)
-        figures = len(list((out / name).glob("masks/*"))), usage.seconds / unit, usage.cpu_seconds / unit
+        figures = len(list((out / name).glob("masks/*"))), usage.seconds / unit, usage.cpu_seconds
         print(f"| {case} |", *(f"{figure:.0f} |" for figure in (*figures, usage.peak_megabytes)), flush=True)
 
 

@@ -12,7 +12,7 @@ from fewvos.cli.app import run
 from fewvos.demo import demo_examples, footage
 from fewvos.errors import FewvosError
 from fewvos.find import find_examples, read_photographs
-from fewvos.find.sampling import evenly, plan_rounds, sample_frames
+from fewvos.find.sampling import evenly, plan_nearby, plan_rounds, sample_frames
 from fewvos.formats import read_examples, write_examples
 from fewvos.formats.folder import list_examples
 from fewvos.media.mp4 import write_mp4
@@ -103,6 +103,19 @@ def test_a_brief_small_visitor_is_sampled_under_changing_light(tmp_path):
     write_mp4(tmp_path / "quiet.mp4", map(frame, range(600)))
     (plan,) = plan_rounds([tmp_path / "quiet.mp4"], looks=12)
     assert any(300 <= sample.index < 325 for sample in sample_frames(plan, 3, lambda: None))
+
+
+def test_a_second_round_looks_at_what_the_first_did_not_show(tmp_path):
+    for index, grey in enumerate([0, 250, 10, 120, 240]):
+        save(tmp_path / f"{index}.png", np.full((32, 32, 3), grey, np.uint8))
+    seen = sample_frames({tmp_path: [0, 1]}, 2, lambda: None)
+    assert [sample.index for sample in sample_frames({tmp_path: [2, 3, 4]}, 1, lambda: None, seen)] == [3]
+    assert plan_nearby([(tmp_path, 0), (tmp_path, 4)]) == {tmp_path: [1, 3]}
+
+
+def test_a_name_seen_once_is_looked_for_again_nearby():
+    first, second = find_examples(["person"], [footage("carphone_pristine")], per_name=2, looks=1)
+    assert 0 < abs(first.frame - second.frame) <= 60
 
 
 def test_a_broken_video_is_left_out_unless_it_is_the_only_one(tmp_path, caplog):

@@ -1,5 +1,6 @@
 """Searching footage for a few varied examples of each name."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,12 +12,13 @@ from fewvos.backbones.siglip import text_embedder
 from fewvos.engine.vocabulary import concept_from_name
 from fewvos.errors import FewvosError
 from fewvos.find.labelling import MIN_HINT, Labeller, Scan
-from fewvos.find.sampling import Sample, plan_rounds, sample_frames
+from fewvos.find.sampling import MIN_LOOKS, Plan, Sample, plan_nearby, plan_rounds, sample_frames
 from fewvos.media.video import open_video
 from fewvos.records import MAX_CLASSES, Example
 
 DEFAULT_PER_NAME, DEFAULT_LOOKS = 5, 96
 MAX_LOOKS = 1000  # the sampled frames and their patches then take 1.2 GB
+KEY_FRAME_SHARE = 2 / 3  # of the looks, where the frames between key frames may need the rest
 MAX_MISSES = 4  # frames in a round that promised a name and did not show it
 
 
@@ -48,7 +50,7 @@ def find_examples(
         names: What to look for, such as "dog" or "red deer".
         videos: Video files, stacks, folders of frames or photographs.
         per_name: Stop looking for a name once this many frames show it.
-        looks: The most frames that are looked at; as many again if a name is not among long videos' key frames.
+        looks: The most frames that are looked at, besides a few around the sightings of a rare name.
         weights: A folder that holds the pretrained networks.
         on_progress: Called with the steps done and their estimated total. What it raises ends the search.
     """
@@ -57,8 +59,12 @@ def find_examples(
     labeller = Labeller(Runtime.choose(device, precision), str(weights) if weights else None)
     search = _Search(names, labeller, per_name, on_progress or (lambda done, total: None))
     for plan in rounds:
-        if missing := [label for label in search.concepts if not search.count(label)]:
-            search.run(plan, looks, missing)
+        left = looks - len(search.seen) if plan is rounds[-1] else math.ceil(KEY_FRAME_SHARE * looks)
+        if left and (missing := [label for label in search.concepts if not search.sightings(label)]):
+            search.run(plan, left, missing)
+    for label in search.concepts:
+        if 0 < len(search.sightings(label)) < per_name:
+            search.run(plan_nearby(search.sightings(label)), MIN_LOOKS, [label])
     return search.proposals
 
 
@@ -70,25 +76,27 @@ class _Search:
         embed_text = text_embedder(labeller.runtime, labeller.weights)
         self.concepts = {label: concept_from_name(name, embed_text) for label, name in enumerate(names, 1)}
         self.proposals: list[Proposal] = []
+        self.seen: list[Sample] = []
         self.tried: set[tuple[Path, int]] = set()
         self.done = self.total = 0
 
-    def count(self, label: int) -> int:
-        return sum(self.names[label - 1] in proposal.names for proposal in self.proposals)
+    def sightings(self, label: int) -> list[tuple[Path, int]]:
+        return [(each.video, each.frame) for each in self.proposals if self.names[label - 1] in each.names]
 
     def step(self) -> None:
         self.done += 1
         self.on_progress(self.done, max(self.total, self.done))
 
-    def run(self, plan: dict[Path, list[int]], looks: int, labels: list[int]) -> None:
+    def run(self, plan: Plan, looks: int, labels: list[int]) -> None:
         decoded = sum(map(len, plan.values()))
         self.total = self.done + decoded + min(decoded, looks) + self.per_name * len(labels)
-        samples, scans = sample_frames(plan, looks, self.step), []
+        samples, scans = sample_frames(plan, looks, self.step, self.seen), []
+        self.seen += samples
         self.total = self.done + len(samples) + self.per_name * len(labels)
         for sample in samples:
             scans.append(self.labeller.scan(sample.picture))
             self.step()
-        for label in labels:
+        for label in labels if samples else ():
             self._collect(label, samples, scans)
 
     def _collect(self, label: int, samples: list[Sample], scans: list[Scan]) -> None:
@@ -96,7 +104,7 @@ class _Search:
         hints = torch.tensor([scan.hint(self.concepts[label]) for scan in scans])
         hints *= torch.tensor([(sample.video, sample.index) not in self.tried for sample in samples])
         distances, misses = torch.ones(len(samples)), 0
-        while self.count(label) < self.per_name and misses < MAX_MISSES and (hints >= MIN_HINT).any():
+        while len(self.sightings(label)) < self.per_name and misses < MAX_MISSES and (hints >= MIN_HINT).any():
             best = int(torch.where(hints >= MIN_HINT, hints**2 * distances, -1).argmax())
             misses += label not in self._try(samples[best], scans[best])
             similarities = torch.stack([scan.embedding @ scans[best].embedding for scan in scans])
