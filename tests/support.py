@@ -1,6 +1,7 @@
 """Real footage, and small inputs made from it, for all tests."""
 
 import os
+import shlex
 import subprocess
 import sys
 from functools import cache
@@ -74,3 +75,12 @@ def fewvos_process(*arguments, env=None, **options):
     command = [sys.executable, "-m", "fewvos", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, env=os.environ | (env or {}), **pipes | options)
+
+
+def guide_commands(title):
+    """The arguments of each command in one section of the guide."""
+    guide = (Path(__file__).parents[1] / "docs/guide.md").read_text(encoding="utf-8")
+    section = guide.partition(f"\n## {title}\n")[2].partition("\n## ")[0]
+    commands = [shlex.split(line, comments=True)[1:] for line in section.splitlines() if line.startswith("fewvos ")]
+    assert commands, f"The guide has no commands under {title!r}"
+    return commands

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import shutil
 import signal
 import threading
 import time
@@ -17,7 +18,7 @@ import numpy as np
 import pytest
 from formats_support import refusal
 from stream_server import StreamServer
-from support import contents, fewvos_process, pictures, write_video
+from support import contents, fewvos_process, guide_commands, pictures, write_video
 
 from fewvos import FewvosError, Segmenter
 from fewvos.cli.app import run
@@ -242,12 +243,13 @@ def test_the_guides_walk_through(person_file, tmp_path):
     """The command and the real engine, with the address in the environment, until a service manager stops it."""
     with StreamServer(lambda number: pictures()[number % 120], login=LOGIN) as camera:
         source = {"FEWVOS_SOURCE": camera.address("rtsp")}
-        with fewvos_process("watch", person_file, "--out", tmp_path, env=source) as process:
+        shutil.copy(person_file, tmp_path / "dog.fewvos")
+        with fewvos_process(*guide_commands("A stream")[0], env=source, cwd=tmp_path) as process:
             shown = process.stdout.readline() + process.stdout.readline()
             process.send_signal(signal.SIGTERM)
             output, errors = process.communicate()
     assert process.returncode == 0 and "hunter2" not in shown + output + errors
     assert "person came" in shown and "Stopped" in output
-    _, begin, end, _ = logged(tmp_path)
+    _, begin, end, _ = logged(tmp_path / "yard")
     assert (begin["class"], end["reason"]) == ("person", "stopped")
-    assert read_picture(tmp_path / end["picture"]).shape == pictures()[0].shape
+    assert read_picture(tmp_path / "yard" / end["picture"]).shape == pictures()[0].shape

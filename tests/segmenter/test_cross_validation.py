@@ -8,8 +8,9 @@ from footage import example_set, scene
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fewvos.methods.protocol import Choice
 from fewvos.records import VOID
-from fewvos.segmenter.cross_validation import FOLDS, estimate_accuracy, related_groups, split_into_folds
+from fewvos.segmenter.cross_validation import FOLDS, estimate_accuracy, fold_choice, related_groups, split_into_folds
 
 
 def memorising(examples):
@@ -33,8 +34,24 @@ def test_whole_videos_are_left_out():
     shares = []
     accuracy = estimate_accuracy(example_set(*examples), memorising(examples), shares.append)
     assert (accuracy.j, accuracy.groups, accuracy.independent) == (0.5, 3, True)
-    assert accuracy.interval[0] < 0.5 < accuracy.forecast[18] < accuracy.forecast[45] < 1
+    assert accuracy.interval[0] < 0.5 < accuracy.interval[1]
     assert shares == sorted(shares) and shares[-1] == 1
+
+
+def test_the_forecast_tends_to_the_example_that_is_covered_best():
+    examples = [scene(index, 3 * index) for index in range(4)]
+    examples[0] = replace(examples[0], labels=examples[0].labels * (np.arange(48)[:, None] < 12))
+    accuracy = estimate_accuracy(example_set(*examples), lambda *_: lambda picture: picture[..., 0] // 255)
+    assert accuracy.j == 0.875 < accuracy.forecast[8] < accuracy.forecast[20] < 1
+
+
+def test_only_the_engine_trains_more_briefly_in_the_folds():
+    description = {"views": 8, "steps": 700, "patches": 64}
+    assert fold_choice(Choice(settings={"patches": 64}), description).settings == description | {
+        "views": 5,
+        "steps": 280,
+    }
+    assert fold_choice(Choice("danet"), description) == Choice("danet")
 
 
 def test_one_video_is_said_to_be_no_test_of_others():

@@ -21,7 +21,7 @@ def fit(
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the examples as they were understood (.jpg or .png).")
     ] = None,
-    check: Annotated[bool, typer.Option(help="Estimate the accuracy. It takes up to three more fits.")] = True,
+    check: Annotated[bool, typer.Option(help="Estimate the accuracy. It takes about as long as the fit.")] = True,
     as_json: options.Json = False,
     method: options.Method = None,
     weights: options.Weights = None,

@@ -12,22 +12,22 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fewvos.media.labels import values_in
-from fewvos.methods.protocol import OnProgress, ignore_progress
+from fewvos.methods.protocol import Choice, OnProgress, ignore_progress
 from fewvos.records import VOID, Example, ExampleSet, Labels, Picture
 from fewvos.scoring.figures import CONFIDENCE, METRICS, ByClass, figure, mean_over_classes, only_class
 from fewvos.scoring.scorer import class_masks, in_video, score_frame, total
 from fewvos.scoring.signatures import NEAR_DUPLICATE, correlations, signature
 from fewvos.segmenter.examples import at_picture_size, taught_classes
 
+Group: TypeAlias = list[int]  # the indices of examples
 Predict: TypeAlias = Callable[[Picture], Labels]
 Refit: TypeAlias = Callable[[ExampleSet, OnProgress], Predict]
 
-FOLDS = 3  # each costs a fit
+FOLDS = 3
+FOLD_EFFORT = 0.4  # of the engine's views and training steps, so that all folds together cost about one fit
 UNSEEN_ERROR = 0.03  # J: new footage differs from all the examples in ways that they cannot show
-LEARNING_EXPONENT = 0.3  # the gap between J on fitted and on new pictures shrinks with this power of their number
-_FITTED_SAMPLE = 3  # examples of each fold's own fit that it is scored on
-
-Group = list[int]  # the places of examples
+LEARNING_EXPONENT = 0.5  # the gap to the best left-out example's J shrinks with this power of the number of examples
+_MIN_EFFORT = {"views": 5, "steps": 10}  # the engine's settings for its training, and their lower limits
 
 
 @dataclass(frozen=True)
@@ -64,22 +64,30 @@ class Accuracy:
         return lines
 
 
+def fold_choice(choice: Choice, description: Mapping[str, Any]) -> Choice:
+    """The method that the folds are fitted with: the same, but the engine trains more briefly."""
+    if choice.method != Choice().method:
+        return choice
+    effort = {
+        name: max(round(FOLD_EFFORT * description[name]), low)
+        for name, low in _MIN_EFFORT.items()
+        if name in description
+    }
+    return replace(choice, settings={**choice.settings, **effort})
+
+
 def estimate_accuracy(examples: ExampleSet, refit: Refit, on_progress: OnProgress = ignore_progress) -> Accuracy:
     """Predict each fold of the examples from the others."""
     sized = at_picture_size(examples).examples
     groups, independent = related_groups(sized)
     folds = split_into_folds(sized, groups, FOLDS)
     held_out: dict[int, ByClass] = {}
-    fitted: list[ByClass] = []
     for number, fold in enumerate(folds):
         places = {place for group in fold for place in group}
         rest = replace(examples, examples=tuple(each for place, each in enumerate(sized) if place not in places))
         if taught := taught_classes(rest):
             predict = refit(rest, _part_of(on_progress, number, len(folds)))
             held_out |= {place: _compare(predict, sized[place], examples.classes, taught) for place in places}
-            shown = [example for example in rest.examples if shown_labels(example)]
-            sample = shown[:: -(-len(shown) // _FITTED_SAMPLE)]
-            fitted += [_compare(predict, example, examples.classes, taught) for example in sample]
     on_progress(1.0)
 
     scores = [_example_score(held_out.get(place, {}), each) for place, each in enumerate(sized)]
@@ -87,7 +95,7 @@ def estimate_accuracy(examples: ExampleSet, refit: Refit, on_progress: OnProgres
     if not (estimate := figure(METRICS["J"], tested, tested, unseen_error=UNSEEN_ERROR)):
         return Accuracy(scores)
     by_class = {name: mean_over_classes(METRICS["J"], only_class(tested, name)) for name in examples.classes}
-    ceiling = mean_over_classes(METRICS["J"], fitted) or 0.0
+    ceiling = max(score for score, each in zip(scores, sized, strict=True) if score is not None and shown_labels(each))
     return Accuracy(
         scores,
         *estimate,
@@ -99,7 +107,7 @@ def estimate_accuracy(examples: ExampleSet, refit: Refit, on_progress: OnProgres
 
 
 def _learning_curve(j: float, ceiling: float, times: float) -> float:
-    """J with `times` as many examples. What a fit gets wrong on its own examples (`ceiling`), more will not mend."""
+    """J with `times` as many examples. It tends to that of the example which the others cover best (`ceiling`)."""
     return j + max(ceiling - j, 0) * (1 - times**-LEARNING_EXPONENT)
 
 

@@ -246,15 +246,20 @@ class Segmenter:
         return predictions()
 
     def estimate_accuracy(self, *, on_progress: OnProgress = ignore_progress) -> "Accuracy":
-        """Estimate J on footage like the examples, by leaving out whole groups of them. It costs up to three fits.
+        """Estimate J on footage like the examples, by leaving out whole groups of them. It costs about one fit.
 
         Args:
             on_progress: Called with the share of the work that is done, from 0 to 1.
+
+        Returns:
+            J with its 95% interval, each example's own J, and a forecast for more examples.
         """
-        from fewvos.segmenter.cross_validation import estimate_accuracy
+        from fewvos.segmenter.cross_validation import estimate_accuracy, fold_choice
+
+        choice = fold_choice(self.fitted.choice, self.fitted.description)
 
         def refit(rest: ExampleSet, on_progress: OnProgress) -> Callable[[Picture], Labels]:
-            segmenter = self._fit(rest, self.fitted.choice, self.runtime, on_progress=on_progress)
+            segmenter = self._fit(rest, choice, self.runtime, on_progress=on_progress)
             return lambda picture: next(segmenter.segment([picture])).labels
 
         return estimate_accuracy(self.examples, refit, on_progress)
