@@ -34,17 +34,17 @@ def test_the_command_adds_to_a_folder_and_names_what_it_did_not_find(tmp_path, c
     (out / "sheet.jpg").write_bytes(b"the user's")
     before = {file: file.read_bytes() for file in out.rglob("*.png")}
 
-    assert run(["find", "giraffe,man", str(photograph), "--out", str(out), "--json"]) == 0
+    assert run(["find", "giraffe\nPerson", str(photograph), "--out", str(out), "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert report["found"] == {"giraffe": 0, "man": 1}
+    assert report["found"] == {"giraffe": 0, "person": 1}
     assert all(file.read_bytes() == content for file, content in before.items())
     assert (out / "sheet.jpg").read_bytes() == b"the user's"
     assert Image.open(report["sheet"]).width > 100
 
     name, examples = report["examples"][0]["name"], read_examples(out)
     assert {each for each, note in list_examples(out).items() if note.model_labelled} == {name}
-    assert "giraffe" not in examples.classes
-    found, label = next(each for each in examples.examples if each.name == name), examples.classes.index("man") + 1
+    assert examples.classes == ("person",)
+    found, label = next(each for each in examples.examples if each.name == name), 1
     assert region_similarity(found.labels == label, MAN.labels == 1) > 0.8
     assert found.speaks_for == {label}
 
@@ -61,6 +61,11 @@ def test_a_folder_of_other_files_is_refused(tmp_path, capsys):
     photograph = save(tmp_path / "man.png", MAN.image)
     assert run(["find", "man", str(photograph), "--out", str(tmp_path)]) == 1
     assert "holds other files" in capsys.readouterr().err
+
+
+def test_a_video_in_place_of_the_names_is_refused(tmp_path, capsys):
+    assert run(["find", str(footage("bikes")), str(footage("bikes")), "--out", str(tmp_path)]) == 1
+    assert "names first" in capsys.readouterr().err
 
 
 def test_no_further_object_is_taught_as_background(tmp_path):

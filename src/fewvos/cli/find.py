@@ -1,6 +1,8 @@
 """`fewvos find`."""
 
 import json
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +10,9 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import check_examples_and_out, check_exists, counted, printable
+from fewvos.cli.terminal import check_examples_and_out, check_exists
 from fewvos.errors import FewvosError
+from fewvos.text import counted, folded, one_line, printable
 
 SHEET = "sheet.jpg"
 
@@ -26,21 +29,24 @@ def find(
     precision: options.Precision = None,
 ) -> None:
     """Propose examples from names alone: look through footage, and outline what is found."""
-    wanted = options.parse_classes([names]) or []
+    if os.path.isfile(names):  # noqa: PTH113 (`Path.is_file` raises if the names are too long for a path)
+        raise FewvosError(
+            f"{names} is a file. Give the names first, as in `fewvos find dog,goat VIDEO --out examples`."
+        )
     for video in videos:
         check_exists(video, "video")
     check_examples_and_out(videos[0], out)
 
     from fewvos.cli.counter import count_bar
-    from fewvos.export.sheet import contact_sheet
-    from fewvos.files import free_path, replacing
+    from fewvos.files import free_path
     from fewvos.find import find_examples
     from fewvos.formats import select_classes, write_examples
-    from fewvos.media.images import write_picture
+    from fewvos.media.sheets import contact_sheet, save_sheet
     from fewvos.records import ExampleSet
     from fewvos.runs.naming import name_videos
 
-    _check_out(out)
+    spellings = {folded(name): name for name in _classes_in(out)}  # "dog" adds to a folder's "Dog"
+    wanted = [spellings.get(folded(name), one_line(name)) for name in options.parse_classes(names.splitlines()) or ()]
     sources = [source.path for source in name_videos(videos, out)]
     with count_bar("steps") as show:
         proposals = find_examples(
@@ -60,30 +66,30 @@ def find(
         examples = select_classes(examples, [name for name in wanted if counts[name]])
         saved = write_examples(out, examples, model_labelled=True)
         named = (replace(example, name=name) for example, name in zip(examples.examples, saved, strict=True))
-        with replacing(sheet := free_path(out / SHEET)) as draft:
-            write_picture(draft, contact_sheet(replace(examples, examples=tuple(named))))
+        sheet = free_path(out / SHEET)
+        save_sheet(sheet, contact_sheet(replace(examples, examples=tuple(named))))
 
     if as_json:
         rows = [
             {"name": name, "video": str(each.video), "frame": each.frame, "classes": each.names, "score": each.score}
             for name, each in zip(saved, proposals, strict=True)
         ]
-        print(
-            json.dumps(
-                {"version": 1, "out": str(out), "sheet": sheet and str(sheet), "found": counts, "examples": rows}
-            )
-        )
+        report = {"version": 1, "out": str(out), "sheet": sheet and str(sheet), "found": counts, "examples": rows}
+        print(json.dumps(report))
     else:
         _report(counts, out, sheet)
 
 
-def _check_out(out: Path) -> None:
+def _classes_in(out: Path) -> Sequence[str]:
     """Adding images/ and masks/ to a folder in another format would hide what it holds."""
     from fewvos.formats.folder import read_classes
     from fewvos.media.paths import listing
 
-    if out.is_dir() and any(listing(out)) and not ((out / "masks").is_dir() and read_classes(out)):
+    if not out.is_dir() or not any(listing(out)):
+        return ()
+    if not ((out / "masks").is_dir() and (classes := read_classes(out))):
         raise FewvosError(f"{out} holds other files. Give --out a new folder, or one with images/ and masks/.")
+    return classes
 
 
 def _report(counts: dict[str, int], out: Path, sheet: Path | None) -> None:

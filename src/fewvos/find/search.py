@@ -115,7 +115,7 @@ class _Search:
         self.tried.add((sample.video, sample.index))
         picture = open_video(sample.video).frame_at(sample.index).image
         example, scores = self.labeller.label(picture, scan, self.concepts)
-        if scores:
+        if any(len(self.sightings(label)) < self.per_name for label in scores):
             example = replace(example, name=f"{sample.video.stem}-{sample.index:05}", group=sample.video.name)
             names = tuple(self.names[label - 1] for label in sorted(scores))
             self.proposals.append(Proposal(example, sample.video, sample.index, names, min(scores.values())))
