@@ -1,6 +1,6 @@
 """How well the vocabulary tells a class from its look-alikes, on true masks of many classes.
 
-    python benchmarks/naming.py ../shared [--cache FILE]
+    python -m benchmarks accuracy naming ../shared [--cache FILE]
 
 An episode draws a class's examples from some photographs or videos, and scores its objects in the others against the
 other classes of its domain. An object is rejected where trust times log-odds is below zero.
