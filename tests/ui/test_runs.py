@@ -87,6 +87,7 @@ def test_a_correction_stands_in_the_export_until_it_is_undone(api, folder):
 def test_a_lookalike_takes_its_whole_track_out_before_and_after_another_run(api, folder):
     api.run()
     assert goats(folder) == list(range(1, 12))
+    assert api.get("timeline", video="yard.mp4")["counts"] == {str(DOG): [1] + [2] * 11, str(CAR): [1] * 12}
     goat = lookalike(DOG, mask_of("goat", 5))
     api.draw(goat, video="yard.mp4", frame=5)
     assert len(api.get("labels", video="yard.mp4", frame=9)["predicted"]) == 2

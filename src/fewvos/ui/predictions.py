@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -96,16 +97,22 @@ class Predictions:
                 self._rows.popitem(last=False)
             return dict(cache.rows)
 
-    def timeline(self, results: VideoResults, bins: int) -> tuple[list[int], dict[int, list[float]]]:
-        """The bins' edges in frames, and each class's presence, max-pooled so that a brief appearance shows."""
-        rows = list(self.rows(results).values())
+    def timeline(self, results: VideoResults, bins: int) -> dict[str, Any]:
+        """The bins' edges in frames, and each class's presence and count, max-pooled so that a brief visit shows."""
+        rows, names = list(self.rows(results).values()), self.class_names(results)
         if not rows:
-            return [], {}
+            return {}
         starts = np.arange(0, len(rows), math.ceil(len(rows) / bins))
-        edges = [*(rows[start].index for start in starts), rows[-1].index + results.manifest.every]
-        return edges, {
-            class_id: np.maximum.reduceat([row.presence[name] for row in rows], starts).round(3).tolist()
-            for class_id, name in self.class_names(results).items()
+
+        def pooled(by_row: list[dict[str, Any]]) -> dict[int, list[float]]:
+            series = {class_id: [each.get(name, 0) for each in by_row] for class_id, name in names.items()}
+            return {class_id: np.maximum.reduceat(each, starts).round(3).tolist() for class_id, each in series.items()}
+
+        return {
+            "edges": [*(rows[start].index for start in starts), rows[-1].index + results.manifest.every],
+            "presence": pooled([row.presence for row in rows]),
+            "counts": pooled([row.count or {} for row in rows]),
+            "thresholds": self.thresholds(results),
         }
 
     def suggestions(self, results: VideoResults) -> list[Suggestion]:

@@ -115,11 +115,8 @@ def _last_export(workspace: Workspace) -> dict[str, str] | None:
 
 
 def timeline(workspace: Workspace, video: VideoEntry) -> dict[str, Any]:
-    for results in workspace.results(video):
-        edges, presence = workspace.predictions.timeline(results, _TIMELINE_BINS)
-        thresholds = workspace.predictions.thresholds(results)
-        return {"video": video.name, "edges": edges, "presence": presence, "thresholds": thresholds}
-    return {"video": video.name, "edges": [], "presence": {}}
+    results = workspace.results(video)
+    return {"video": video.name} | (workspace.predictions.timeline(results[0], _TIMELINE_BINS) if results else {})
 
 
 def suggestions(workspace: Workspace) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-// The playback controls and the timeline: each class's presence over time, and the drawn and suggested frames.
+// The playback controls and the timeline: each class's presence and count, and the drawn and suggested frames.
 
 import { apiUrl, get } from "./api.js";
 import { $, clearedContext, clock, render } from "./dom.js";
@@ -12,7 +12,7 @@ const STILLS = 12; // in the server's strip
 const FILMSTRIP_DELAY_MS = 400; // the frame itself comes first
 const LANE_HEIGHT = 22;
 const GUTTER = 76; // for the classes' names
-const RIGHT_MARGIN = 8;
+const RIGHT_MARGIN = 34; // for the highest count
 const TICK_SECONDS = [0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200];
 const MIN_TICK_GAP = 70;
 const SNAP_DISTANCE = 6; // pixels within which a click lands on a marked frame, and a drag on a seek point
@@ -110,6 +110,23 @@ function drawLane(context, { id, name }, index) {
     context.fillRect(left, top + height - bar, right - left, bar);
   });
   context.globalAlpha = 1;
+  if (timeline?.counts?.[id]) drawCounts(context, timeline.edges, timeline.counts[id], top, height);
+}
+
+/** The number of objects as a step line. It is left out if there is never more than one, which the bars show. */
+function drawCounts(context, edges, counts, top, height) {
+  const maxCount = Math.max(...counts);
+  if (maxCount < 2) return;
+  context.beginPath();
+  counts.forEach((count, bin) => {
+    const y = top + height - 1 - (count / maxCount) * (height - 2);
+    context.lineTo(xOf(edges[bin]), y);
+    context.lineTo(xOf(edges[bin + 1]), y);
+  });
+  context.strokeStyle = theme("text");
+  context.stroke();
+  context.fillStyle = theme("muted");
+  context.fillText(`≤ ${maxCount}`, GUTTER + laneWidth() + 4, top + height / 2);
 }
 
 function drawMarker(context, frame, colour, corners) {
