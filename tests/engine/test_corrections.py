@@ -1,19 +1,14 @@
 """What an example that is a frame of the video does to the frames around it."""
 
-from unittest.mock import patch
-
 import numpy as np
-import pytest
 from engine_support import MAN, fitted, masks, pasted
-from support import CARPHONE, pictures, scaled
 
+from fewvos import Example
 from fewvos.metrics import region_similarity
-from fewvos.records import VOID
 
 
-def untaught(segmenter, frames):
-    with patch("fewvos.engine.teaching.REACH", 0):
-        return masks(segmenter, frames)
+def correction(picture, mask, frame=0):
+    return Example(picture, np.uint8(mask), video="a video", frame=frame)
 
 
 def with_a_bag(left, top):
@@ -24,56 +19,39 @@ def with_a_bag(left, top):
     return picture, truth, bag
 
 
-def test_a_correction_reaches_its_neighbours(person):
-    scenes = [pasted((20 + 3 * n, 80, 150), (300, 80 + n, 150)) for n in range(9)]
-    left_only = [truth & (np.arange(480) < 280) for _, truth in scenes]
-    frames = [picture for picture, _ in scenes]
-    assert region_similarity(masks(person, frames)[0], left_only[0]) < 0.6
-    found = masks(fitted(MAN, (frames[4], left_only[4])), frames)
-    assert min(map(region_similarity, found, left_only)) > 0.8
-
-
-def test_a_correction_is_learned_where_flow_cannot_carry_it():
+def test_a_part_that_was_added_is_found_wherever_it_moves(person):
     scenes = [with_a_bag(left, top) for left, top in [(20, 80), (250, 30), (130, 70)]]
     frames = [picture for picture, _, _ in scenes]
-    segmenter = fitted(MAN, scenes[1][:2])
-    taught, plain = masks(segmenter, frames), untaught(segmenter, frames)
+    plain, corrected = masks(person, frames), masks(fitted(MAN, correction(*scenes[1][:2])), frames)
     for n in (0, 2):
         _, truth, bag = scenes[n]
-        before, after = (1 - region_similarity(found[n], truth) for found in (plain, taught))
-        assert plain[n][bag].mean() < 0.5 < taught[n][bag].mean()
+        before, after = (1 - region_similarity(found[n], truth) for found in (plain, corrected))
+        assert plain[n][bag].mean() < 0.5 < corrected[n][bag].mean()
         assert after < 0.75 * before
 
 
-@pytest.mark.parametrize("left", [170, 300])
-def test_a_twin_that_was_corrected_away_stays_away(left):
-    scenes = [pasted((20 + 3 * n, 80, 150), (left, 80 + n, 150)) for n in range(7)]
+def test_a_bystander_that_was_corrected_away_stays_away(person):
+    frames = [pasted((20 + 3 * n, 80, 150), (300, 80 + n, 150))[0] for n in range(7)]
     wanted = [pasted((20 + 3 * n, 80, 150))[1] for n in range(7)]
-    found = masks(fitted(MAN, (scenes[3][0], wanted[3])), [picture for picture, _ in scenes])
-    assert min(map(region_similarity, found, wanted)) > 0.8
+    for n, frame in enumerate(frames):
+        bystander = pasted((300, 80 + n, 150))[1]
+        frame[bystander] = frame[bystander][:, ::-1] // 2 + (100, 0, 0)
+    assert region_similarity(masks(person, frames)[0], wanted[0]) < 0.6
+    found = masks(fitted(MAN, correction(frames[3], wanted[3])), frames)
+    assert not any(mask[:, 300:].mean() > 0.02 for mask in found)
+    assert min(map(region_similarity, found, wanted)) > 0.7
 
 
-def test_a_lesson_ends_at_a_cut():
-    scenes = [pasted((100 + 6 * n, 80, 150)) for n in range(3)]
-    frames = [picture for picture, _ in scenes] + [scaled(picture, 480, 270) for picture in pictures(CARPHONE, 0, 2)]
-    segmenter = fitted(MAN, scenes[2])
-    taught, plain = masks(segmenter, frames), untaught(segmenter, frames)
-    assert taught[4].any()
-    assert [np.array_equal(*pair) for pair in zip(taught, plain, strict=True)] == [False, False, True, True, True]
+def test_a_further_correction_gives_the_same_fit_whatever_was_fitted_before():
+    first, second = (correction(*with_a_bag(left, 60)[:2], frame=left) for left in (20, 200))
+    settings = {"views": 10, "steps": 50, "specialist_pixels": 50_000}
 
+    def decoder(*examples):
+        state = fitted(*examples, settings=settings).fitted.state
+        return np.concatenate([tensor.flatten() for name, tensor in state.items() if name.startswith("decoder")])
 
-def test_an_example_that_labels_nothing_outside_its_object_spreads_nothing():
-    scenes = [pasted((100 + 6 * n, 80, 150)) for n in range(3)]
-    frames = [picture for picture, _ in scenes]
-    segmenter = fitted(MAN, (frames[0], np.where(scenes[0][1], 1, VOID)))
-    assert np.array_equal(masks(segmenter, frames), untaught(segmenter, frames))
-
-
-@pytest.mark.parametrize("live", [False, True])
-def test_a_lesson_crosses_into_the_next_chunk_whatever_part_is_run(live):
-    frames = [scaled(picture, 320, 180) for picture in pictures(CARPHONE, 10, 46)]
-    (outline,) = masks(fitted(MAN), frames[16:17])
-    segmenter = fitted(MAN, (frames[16], outline), live=live)
-    whole = masks(segmenter, frames)[33:]
-    assert np.array_equal(whole, [each.labels == 1 for each in segmenter.segment(frames, start=33)])
-    assert not np.array_equal(whole, untaught(segmenter, frames)[33:])
+    alone = decoder(first)
+    after_that = decoder(first, second)
+    decoder(second)
+    assert np.array_equal(decoder(first, second), after_that)
+    assert not np.array_equal(alone, after_that)

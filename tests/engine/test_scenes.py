@@ -1,7 +1,6 @@
 """What the engine finds, on real footage and on scenes pasted together from it."""
 
 import itertools
-from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ from engine_support import MAN, fitted, masks, meadow, pasted
 from support import BIKES, CARPHONE, SHARED, needs_shared, pictures, scaled
 
 from fewvos import Example, Segmenter
-from fewvos.engine.finder import Finder
+from fewvos.media.masks import read_labels
 from fewvos.metrics import region_similarity
 from fewvos.records import VOID
 
@@ -63,12 +62,7 @@ def test_a_camera_traps_pictures_are_each_looked_at(person):
 
 def test_frames_far_apart_in_time_are_each_looked_at(person):
     frames = pictures(CARPHONE, 0, 41)
-    with (
-        patch("fewvos.engine.motion._is_leap", return_value=False),
-        patch.object(Finder, "find", autospec=True, side_effect=Finder.find) as find,
-    ):
-        sparse = [prediction.labels == 1 for prediction in person.segment(frames, every=10)]
-    assert find.call_count == len(sparse)
+    sparse = [prediction.labels == 1 for prediction in person.segment(frames, every=10)]
     alone = [masks(person, [frame])[0] for frame in frames[::10]]
     assert min(map(region_similarity, sparse, alone)) > 0.95
 
@@ -94,7 +88,7 @@ def test_stuff_and_things_share_a_frame():
 
 
 def test_an_example_smaller_than_a_patch_is_seen_close_up():
-    background = scaled(meadow(), 1920, 1080)
+    background = scaled(pictures(BIKES, 0, 1)[0], 1920, 1080)
     picture, truth = pasted((200, 80, 120))
     assert region_similarity(masks(fitted(pasted((900, 500, 56), background=background)), [picture])[0], truth) > 0.7
 
@@ -155,43 +149,52 @@ def test_part_of_a_video_gets_the_masks_it_has_in_the_whole(live):
 
 
 @pytest.mark.parametrize("preset", ["balanced", "best"])
-def test_the_slower_presets(preset):
+def test_the_accuracy_floor_of_the_slower_presets(preset):
     scenes = [pasted((100 + 6 * n, 80, 150)) for n in range(3)]
     found = masks(fitted(MAN, preset=preset), [picture for picture, _ in scenes])
     assert min(region_similarity(mask, truth) for mask, (_, truth) in zip(found, scenes, strict=True)) > 0.88
 
 
-def test_batches_of_frames_as_on_a_gpu_give_the_same_masks(person, monkeypatch):
-    frames = pictures(CARPHONE, 0, 42)
-    alone = masks(person, frames)
-    monkeypatch.setattr("fewvos.engine.schedule.BATCHING", ("cpu", "cuda", "mps"))
-    batched = masks(person, frames)
-    assert min(map(region_similarity, batched, alone)) > 0.97
-    assert np.array_equal([each.labels == 1 for each in person.segment(frames, start=34)], batched[34:])
-
-
 def test_an_object_that_flow_loses_between_two_key_frames_is_found_again(person):
     places = [(20, 150, 110)] * 2 + [(180, 150, 110)] * 5 + [(340, 150, 110)] * 2
     scenes = [pasted(place) for place in places]
-    with patch("fewvos.engine.motion._is_leap", return_value=False):  # as in a busy scene
-        found = masks(person, [picture for picture, _ in scenes])
+    found = masks(person, [picture for picture, _ in scenes])
     assert min(region_similarity(found[n], scenes[n][1]) for n in range(9)) > 0.75
 
 
+def test_a_frame_that_has_not_changed_repeats_its_result_but_a_visit_of_one_frame_is_seen(person):
+    (still, truth), (visit, both) = pasted((20, 100, 150)), pasted((20, 100, 150), (330, 120, 110))
+    random = np.random.default_rng(0)
+    frames = [visit if n == 13 else still for n in range(20)]
+    found = masks(
+        person, [(frame + random.normal(0, 2, frame.shape)).clip(0, 255).astype(np.uint8) for frame in frames]
+    )
+    assert all(np.array_equal(mask, found[0]) for mask in found[:13] + found[14:])
+    assert min(region_similarity(found[0], truth), region_similarity(found[13], both)) > 0.8
+
+
+def test_touching_objects_are_counted_and_keep_their_tracks():
+    scenes = [pasted((60 + 4 * n, 80, 170), (170 + 4 * n, 100, 160)) for n in range(6)]
+    assert cv2.connectedComponents(scenes[0][1].view(np.uint8))[0] == 2
+    predictions = list(fitted(MAN).segment([picture for picture, _ in scenes]))
+    tracks = {tuple(each.track for each in sorted(p.objects, key=lambda each: each.centroid)) for p in predictions}
+    assert tracks in ({(1, 2)}, {(2, 1)})
+
+
 def bench_episode(examples, video, frames, **options):
-    segmenter = Segmenter.fit(SHARED / "bench/examples" / examples, preset="fast", **options)
+    segmenter = Segmenter.fit(SHARED / "bench/examples" / examples, **options)
     return list(segmenter.segment(pictures(SHARED / "bench/videos" / f"{video}.mp4", 0, frames)))
 
 
 @needs_shared
-def test_a_second_look_tells_a_car_from_a_bus():
-    assert not any(each.labels.any() for each in bench_episode("bus-stills", "car-shadow", 9))
-    assert all(each.labels.any() for each in bench_episode("bus-stills", "bus", 9))
-    with patch("fewvos.engine.verdicts.SURE", 0):
-        assert all(each.labels.any() for each in bench_episode("bus-stills", "car-shadow", 9))
+def test_the_name_check_tells_a_bear_from_a_dog():
+    assert not any(each.objects for each in bench_episode("dog-stills", "bear", 5))
+    assert all(each.objects for each in bench_episode("dog-stills", "bear", 5, settings={"names": False}))
+    assert all(len(each.objects) == 1 for each in bench_episode("dog-stills", "dog", 5))
 
 
 @needs_shared
-def test_a_doubtful_end_of_a_video_is_judged_with_the_frames_before_it():
-    segmenter = Segmenter.fit(SHARED / "bench/examples/bird-stills")
-    assert all(each.labels.any() for each in segmenter.segment(SHARED / "bench/videos/mallard-fly.mp4", start=64))
+def test_a_walker_does_not_make_the_bear_beside_him_a_person():
+    for each in bench_episode("person-stills", "person-beside-bear", 9):
+        truth = read_labels(SHARED / f"bench/truth/person-beside-bear/{each.index:05d}.png")
+        assert region_similarity(each.labels == 1, truth == 1) > 0.7

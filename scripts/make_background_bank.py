@@ -1,6 +1,6 @@
-"""Make the engine's statistics of everyday photographs from a COCO-style data set.
+"""Make the engine's background bank, its statistics of everyday photographs, from a COCO-style data set.
 
-    python scripts/make_generic_features.py instances.json images/
+    python scripts/make_background_bank.py instances.json images/
 
 Only photographs whose licence allows commercial use are read.
 """
@@ -18,8 +18,8 @@ from safetensors.torch import save_file
 
 from fewvos.backbones.dinov2 import load_dinov2
 from fewvos.backbones.runtime import Runtime
-from fewvos.engine.generic import FILE
-from fewvos.engine.patches import unit_features
+from fewvos.engine.features import patch_features
+from fewvos.engine.matching import BACKGROUND_FILE
 from fewvos.media.images import read_picture
 
 OPEN_LICENCES = range(4, 9)
@@ -44,7 +44,7 @@ def main() -> None:
     coco, backbone = COCO(arguments.annotations), load_dinov2(Runtime.choose())
     patches, objects = [], defaultdict(list)
     for image in (image for image in coco.imgs.values() if image["license"] in OPEN_LICENCES):
-        features = unit_features(backbone, read_picture(arguments.images / image["file_name"]), 576)
+        features = patch_features(backbone, read_picture(arguments.images / image["file_name"]), 576)
         patches.append(features.flatten(0, 1))
         masks = defaultdict(list)
         for annotation in coco.imgToAnns[image["id"]]:
@@ -59,8 +59,8 @@ def main() -> None:
         "mean": torch.stack([torch.stack(means).mean(0) for means in objects.values()]).mean(0),
         "patches": cluster_centres(torch.cat(patches), TYPICAL_PATCHES),
     }
-    save_file({name: tensor.half().contiguous() for name, tensor in tensors.items()}, FILE)
-    print(f"{FILE}: {len(patches)} photographs, {len(objects)} kinds of object")
+    save_file({name: tensor.half().contiguous() for name, tensor in tensors.items()}, BACKGROUND_FILE)
+    print(f"{BACKGROUND_FILE}: {len(patches)} photographs, {len(objects)} kinds of object")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,77 @@
+"""The specialist: a decoder that is trained on the examples, for footage that resembles them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewvos.engine.calibration import ClassShapes
+from fewvos.engine.config import Config
+from fewvos.engine.decoder import Decoder
+from fewvos.engine.features import STRIDE, Backbones, at_area, detail_features, semantic_features, tiled
+from fewvos.engine.instances import connected_parts, merged, split_by_cores
+from fewvos.engine.rendering import labels_at, without_specks
+from fewvos.engine.scoring import confidence_log_odds
+from fewvos.engine.types import Detections, SoftMasks
+from fewvos.records import Box, Picture
+
+
+@dataclass(frozen=True)
+class Specialist:
+    backbones: Backbones
+    decoder: Decoder
+    shapes: ClassShapes
+    pixels: int
+    config: Config
+
+    def semantic_features(self, image: Picture) -> list[Tensor]:
+        """DINOv2's patches [rows, columns, D] of a frame and, with `mirror`, of its mirror image, mirrored back."""
+        picture, dinov2 = at_area(image, self.pixels), self.backbones.dinov2
+        features = [semantic_features(dinov2, picture)]
+        return features + [semantic_features(dinov2, picture[:, ::-1]).flip(1) for _ in range(self.config.mirror)]
+
+    def probabilities(self, image: Picture, semantic: Sequence[Tensor]) -> np.ndarray:
+        """[C + 1, H, W] at the specialist's size: of each class, and last of lying in an object's core."""
+        picture, runtime = at_area(image, self.pixels), self.backbones.dinov2.runtime
+
+        def logits(part: Picture, patches: Tensor) -> Tensor:
+            levels = self.decoder.standardised([patches, *detail_features(self.backbones.sam, part)])
+            with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=runtime.dtype == torch.bfloat16):
+                return self.decoder([level[None] for level in levels])[0][0]
+
+        def decode(tile: Box) -> Tensor:
+            part, cells = picture[tile.slices], Box(*(side // STRIDE for side in tile)).slices
+            mean = logits(part, semantic[0][cells])
+            if self.config.mirror:
+                mean = (mean + logits(part[:, ::-1], semantic[1][cells].flip(1)).flip(2)) / 2
+            return torch.cat([mean[:-1].softmax(0)[1:], mean[-1:].sigmoid()]).cpu().permute(1, 2, 0)
+
+        return tiled(decode, picture.shape).permute(2, 0, 1).contiguous().numpy()
+
+    def detect(self, probabilities: np.ndarray) -> Detections:
+        classes, cores = probabilities[:-1], probabilities[-1] > 0.5
+        peaks = classes.max((1, 2))
+        masks: SoftMasks = {int(n + 1): classes[n] for n in np.flatnonzero(peaks > 0.2)}
+        labels = labels_at(masks, cores.shape)
+        objects = {label: self._objects(label, labels == label, cores) for label in masks if (labels == label).any()}
+        ids, found = merged(objects, self.shapes.min_areas(self.config) * cores.size, cores.shape)
+        inside = ids > 0
+        own = classes[found[ids[inside] - 1] - 1, *np.nonzero(inside)]
+        confidence = (np.bincount(ids[inside], own, 1) / np.bincount(ids[inside], minlength=1).clip(1))[1:]
+        return Detections(
+            without_specks(masks, labels, ids),
+            ids,
+            found,
+            confidence_log_odds(confidence),
+            np.zeros((len(found), 0), np.float32),
+            confidence_log_odds(np.minimum(peaks, 0.5)),
+        )
+
+    def _objects(self, label: int, mask: np.ndarray, cores: np.ndarray) -> np.ndarray:
+        if self.shapes.is_stuff[label - 1]:
+            return mask.astype(np.int32)
+        if self.shapes.is_compact[label - 1]:
+            return split_by_cores(mask, cores, 0.04 * float(self.shapes.area[label - 1]) * mask.size)
+        return connected_parts(mask)
