@@ -10,9 +10,9 @@ from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoMo
 
 from fewvos import ExampleSet
 from fewvos.backbones.layers import standardised
-from fewvos.backbones.resizing import resized
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.sam import SAM
+from fewvos.media.resizing import resized
 from fewvos.records import Labels, Picture
 
 

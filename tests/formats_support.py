@@ -11,11 +11,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
 from fewvos.errors import FewvosError
-from fewvos.media.video import open_video
-from fewvos.records import Prediction
-from fewvos.results.manifest import Manifest
-from fewvos.results.rows import pack
-from fewvos.results.writer import ResultsWriter
 
 HEIGHT, WIDTH = 60, 80
 ODD_NAMES = ("mon café", "猫", '<b>&"', "../up", "no", "a: #1")
@@ -87,33 +82,3 @@ def encode(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
-
-
-def write_results(folder, masks, classes=("dog",), *, source=None, scores=None, complete=True, start=0, every=1):
-    """Results as a run leaves them. Without a `source`, they can be exported only without pictures."""
-    video = open_video(source) if source else None
-    height, width = masks[0].shape
-    identity = video.identity if video else str(folder)
-    manifest = Manifest(
-        source or folder / "gone.mp4",
-        identity,
-        width,
-        height,
-        Fraction(25),
-        tuple(classes),
-        "fit",
-        0.5,
-        start,
-        None,
-        every,
-    )
-    with ResultsWriter(folder, manifest) as writer:
-        for place, labels in enumerate(masks):
-            index, labels = start + place * every, labels.astype(np.uint8)
-            score = scores[place] if scores else 0.9
-            presence = {name: score if (labels == n).any() else min(score, 0.1) for n, name in enumerate(classes, 1)}
-            stem = video.frame_at(index).stem if video else None
-            writer.add(pack(Prediction(index, index / 25, labels, presence, labels, stem)))
-        if complete:
-            writer.finish()
-    return folder

@@ -11,7 +11,7 @@ import torch
 
 from fewvos.methods.protocol import Chunking, ignore_progress
 from fewvos.records import Estimate
-from fewvos.results.parts import connected_objects
+from fewvos.results.components import connected_objects
 
 
 class NearestColour:

@@ -7,7 +7,7 @@ import torch
 
 from fewvos.methods.protocol import Chunking, ignore_progress
 from fewvos.records import Estimate
-from fewvos.results.parts import connected_objects
+from fewvos.results.components import connected_objects
 
 SIZE = 120, 160
 RED, GREEN, BLUE = (230, 30, 30), (30, 220, 30), (40, 40, 240)

@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.accuracy.episodes import Episode, episodes, parser
 from fewvos import Example, Prediction, Segmenter, find_results, segment_videos
 from fewvos.annotate.representative_frames import suggest
-from fewvos.annotate.suggestions import suggest_frames
+from fewvos.annotate.uncertain_frames import suggest_frames
 
 
 def suggested(segmenter: Segmenter, episode: Episode, count: int, *, page: bool) -> list[int]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from fewvos.media.masks import read_objects
 from fewvos.records import Instance
-from fewvos.results.parts import regions
+from fewvos.results.components import regions
 from fewvos.scoring.figures import METRICS
 from fewvos.scoring.objects import Matching, object_sums
 from fewvos.scoring.scorer import Sums

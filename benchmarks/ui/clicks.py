@@ -17,8 +17,8 @@ from fewvos.annotate.outlining import Outliner
 from fewvos.media.images import read_picture
 from fewvos.media.masks import read_labels
 from fewvos.media.video import open_video
-from fewvos.metrics import Mask, region_similarity
-from fewvos.records import Picture
+from fewvos.metrics import region_similarity
+from fewvos.records import Mask, Picture
 
 VIDEOS = "car-shadow", "drift-chicane", "drift-straight", "hike", "parkour", "rollerblade", "tennis"
 FRAMES = 12, 30

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from pkgutil import resolve_name
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -169,9 +168,3 @@ class Estimate:
     # None from a method that knows only classes.
     objects: tuple[Instance, ...] | None = None
     cut: bool = False  # whether the previous frame shows another scene, so that no track goes on from it
-
-
-def __getattr__(name: str) -> Any:
-    if name != "Prediction":
-        raise AttributeError(name)
-    return resolve_name("fewvos.results.prediction:Prediction")

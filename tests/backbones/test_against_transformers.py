@@ -9,7 +9,7 @@ from fewvos.backbones.dinov2 import load_dinov2
 from fewvos.backbones.layers import attend, standardised
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.sam import SAM, load_sam
-from fewvos.backbones.sam_decoder import Mark
+from fewvos.backbones.sam_decoder import PointLabel
 
 EXACT = Runtime.choose("cpu", "float32")
 
@@ -25,7 +25,7 @@ def test_dinov2():
     theirs = transformers.Dinov2Model.from_pretrained("facebook/dinov2-small")
     tokens = theirs(standardised(pictures, EXACT).permute(0, 3, 1, 2)).last_hidden_state
     expected = tokens[:, 1:]
-    torch.testing.assert_close(load_dinov2(EXACT).summary(pictures[0].numpy()), tokens[0, 0], atol=2e-3, rtol=0)
+    torch.testing.assert_close(load_dinov2(EXACT).cls_token(pictures[0].numpy()), tokens[0, 0], atol=2e-3, rtol=0)
     torch.testing.assert_close(load_dinov2(EXACT)(pictures).flatten(1, 2), expected, atol=2e-3, rtol=0)
     fastest = load_dinov2(Runtime.choose())(pictures).flatten(1, 2).cpu()
     assert torch.cosine_similarity(fastest, expected, -1).mean() > 0.995
@@ -40,7 +40,9 @@ def test_sam():
 
     sam = load_sam(EXACT)
     points = torch.cat([(point + 0.5) / side, torch.zeros(1, 1, 2)], 1)
-    logits, quality = sam.decoder(sam.encoder(pictures), points, torch.tensor([[Mark.INSIDE, Mark.NOTHING]]))
+    logits, quality = sam.decoder(
+        sam.encoder(pictures), points, torch.tensor([[PointLabel.FOREGROUND, PointLabel.PADDING]])
+    )
     torch.testing.assert_close(logits[:, 1:], expected.pred_masks[0], atol=5e-3, rtol=0)
     torch.testing.assert_close(quality[:, 1:], expected.iou_scores[0], atol=1e-3, rtol=0)
 

@@ -104,5 +104,5 @@ def test_a_capture_ends_when_the_network_raises(monkeypatch):
     monkeypatch.setattr(cuda_graphs, "torch", MagicMock(cuda=cuda))
     network = MagicMock(side_effect=[(), MemoryError])  # the first call comes before the capture
     with pytest.raises(MemoryError):
-        cuda_graphs.replayed(network, torch.device("cuda", 99))(torch.ones(1))
+        cuda_graphs.graphed(network, torch.device("cuda", 99))(torch.ones(1))
     assert [call[0] for call in cuda.CUDAGraph().method_calls] == ["capture_begin", "capture_end"]

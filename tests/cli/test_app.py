@@ -78,3 +78,4 @@ def test_settings_get_their_types():
 
 def test_classes_are_parted_by_commas_outside_quotes():
     assert parse_classes(["dog, traffic light,", '"tv, old"']) == ["dog", "traffic light", "tv, old"]
+    assert parse_classes(["dog\r\ncat"]) == ["dog", "cat"]

@@ -27,7 +27,7 @@ from fewvos.engine.tracking import running_sums
 from fewvos.engine.types import EncodedFrame
 from fewvos.engine.workers import workers
 from fewvos.records import Frame
-from fewvos.results.parts import painted
+from fewvos.results.components import label_map
 
 seeds = st.integers(0, 2**16)
 CONFIG = Config()
@@ -114,7 +114,7 @@ def test_rendered_objects_cover_exactly_the_labelled_pixels(seed, shape):
     ids = random.integers(0, 7, (4, 5)).repeat(6, 0).repeat(6, 1).astype(np.uint16)
     masks = {int(key): np.float32(np.roll(keys[ids] == key, 2, 0)) for key in set(keys[1:])}
     labels, objects = render(masks, ids, keys, random.random(7), shape, None)
-    assert np.array_equal(painted(objects, shape), labels)
+    assert np.array_equal(label_map(objects, shape), labels)
     assert sum(each.area for each in objects) == np.count_nonzero(labels)
 
 

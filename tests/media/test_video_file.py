@@ -66,7 +66,7 @@ def test_a_seek_does_not_decode_from_the_start(tmp_path, name, monkeypatch):
     video = open_video(encode(tmp_path / name, moving(90), codec, options=options))
     monkeypatch.delattr(type(video), "_decode_from_first")
     assert [video.frame_at(index).index for index in (85, 59, 40, 89, 39, 20)] == [85, 59, 40, 89, 39, 20]
-    assert video.key_frames()[:2] == [0, 40] or options is not LONG_GROUPS
+    assert video.seek_points()[:2] == [0, 40] or options is not LONG_GROUPS
 
 
 def test_packets_that_are_not_the_decoded_frames_are_not_trusted(tmp_path):

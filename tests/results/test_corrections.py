@@ -11,8 +11,8 @@ from support import contents, noise
 from fewvos import Example, Segmenter, find_results
 from fewvos.media.video import open_video
 from fewvos.records import VOID, Box, Estimate, Instance
+from fewvos.results.components import label_map
 from fewvos.results.corrections import Drawing, amend_frame, amend_frames, corrected
-from fewvos.results.parts import painted
 
 RED = frozenset({1})
 
@@ -79,7 +79,7 @@ def test_a_look_alike_takes_out_whole_objects_and_no_part_of_others(results):
 
 def test_a_mask_of_classes_alone_leaves_touching_objects_apart():
     pair = tuple(Instance(1, Box(x, 0, x + 10, 10), np.ones((10, 10), bool), 0.6) for x in (0, 10))
-    fixed = corrected(Estimate(painted(pair, (48, 64)), (0.6,), pair), [Drawing(red((0, 0, 20, 13)), None)])
+    fixed = corrected(Estimate(label_map(pair, (48, 64)), (0.6,), pair), [Drawing(red((0, 0, 20, 13)), None)])
     assert [each.box for each in fixed.objects] == [(0, 0, 10, 13), (10, 0, 20, 13)]
 
 
@@ -88,6 +88,6 @@ def test_corrected_objects_cover_exactly_the_corrected_labels(seed, speaks_for, 
     predicted, drawn, objects = noise(seed, 5, 6).repeat(3, 0).repeat(3, 1).transpose(2, 0, 1)
     drawing = Drawing(np.uint8([0, 1, 2, VOID])[drawn % 4], speaks_for, np.uint16(objects % 3) if has_objects else None)
     fixed = corrected(Estimate(predicted % 3, (0.3, 0.7)), [drawing])
-    assert np.array_equal(painted(fixed.objects, drawn.shape), fixed.labels)
+    assert np.array_equal(label_map(fixed.objects, drawn.shape), fixed.labels)
     assert sum(each.area for each in fixed.objects) == np.count_nonzero(fixed.labels)
     assert np.array_equal((fixed.labels == 1)[drawing.labels != VOID], (drawing.labels == 1)[drawing.labels != VOID])

@@ -12,14 +12,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from objects_support import described, squares
+from simple_method import BrightObjects
 from support import contents, noise, write_video
 
 import fewvos
 from fewvos import FewvosError, Frame, find_results, segment_videos, set_threshold
 from fewvos.cli.app import run
 from fewvos.media.video import open_video
+from fewvos.methods.protocol import Chunking
+from fewvos.results.components import connected_objects, label_map
 from fewvos.results.objects import as_instance, as_record
-from fewvos.results.parts import connected_objects, painted
+from fewvos.results.presence import thresholded, thresholded_labels
 from fewvos.results.rows import pack
 from fewvos.results.writer import ResultsWriter
 
@@ -177,7 +180,7 @@ def test_results_are_read_after_they_were_copied(results, tmp_path):
 def test_connected_objects_cover_each_labelled_pixel_once_and_are_stored_exactly(seed, grain):
     labels = np.uint8([0, 0, 0, 1, 2])[noise(seed, 9, 11)[..., 0] % 5].repeat(grain, 0).repeat(grain, 1)
     objects = [as_instance(as_record(each)) for each in connected_objects(labels, [0.25, 0.5])]
-    assert np.array_equal(painted(objects, labels.shape), labels)
+    assert np.array_equal(label_map(objects, labels.shape), labels)
     assert sum(each.area for each in objects) == np.count_nonzero(labels)
     assert all(each.score == each.label / 4 for each in objects)
 
@@ -190,3 +193,10 @@ def test_pieces_are_joined_and_neighbours_are_not():
     for x in (260, 304, 348):
         cv2.circle(labels, (x, 100), 20, 1, -1)
     assert sorted(each.box.left for each in connected_objects(labels, [1])) == [20, 240, 284, 328]
+
+
+def test_evaluation_takes_out_the_same_objects_as_a_run():
+    (estimate,) = BrightObjects(chunking=Chunking(1)).predict([squares(0)], slice(1))
+    for each in (estimate, replace(estimate, objects=None, presence=(0.9, 0.2))):
+        expected = thresholded(Frame(0, 0, None), each, ("red", "green"), 0.5).labels
+        assert (thresholded_labels(each) == expected).all() and 0 < expected.sum() < each.labels.sum()

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewvos.backbones.small_regions import Point, remove_small_regions
-from fewvos.metrics import Mask, region_similarity
-from fewvos.records import Picture
+from fewvos.metrics import region_similarity
+from fewvos.records import Mask, Picture
 
 if TYPE_CHECKING:
     from fewvos.backbones.sam import Sam, SamEmbedding

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from fewvos.errors import FewvosError
 from fewvos.formats import write_examples
 from fewvos.records import Example, ExampleSet, Labels, Picture
-from fewvos.results.parts import numbered
+from fewvos.results.components import object_map
 from fewvos.results.reader import VideoResults, find_results
 from fewvos.results.rows import Row
 from fewvos.scoring.signatures import find_copies, signature
@@ -95,7 +95,7 @@ def write_prelabelled(folder: Path, frames: Iterable[RepresentativeFrame]) -> li
     """Add the frames to a plain examples folder with their predicted masks, and return the names that they got."""
     names = []
     for (results, row), picture, labels in _decoded(ResultFrame(each.results, each.row) for each in frames):
-        objects = numbered(results.objects(row), labels.shape).astype(np.uint16)
+        objects = object_map(results.objects(row), labels.shape).astype(np.uint16)
         example = Example(picture, labels, f"{results.name}__{row.stem}", objects=objects, group=results.name)
         names += write_examples(folder, ExampleSet(results.manifest.classes, (example,)), model_labelled=True)
     return names
@@ -146,7 +146,7 @@ def _note_passed_over(name: str, error: FewvosError) -> None:
 
 def frame_embedding(backbone: "Dinov2", picture: Picture, labels: Labels) -> Vector:
     """[2C]: the mean direction of all the patches' features, and that of the marked patches'."""
-    from fewvos.backbones.resizing import grid_for
+    from fewvos.media.resizing import grid_for
 
     rows, columns = grid_for(picture.shape[0], picture.shape[1], _PATCHES)
     features = _unit(backbone.tokens(picture, (rows, columns)).flatten(0, 1).cpu().numpy())  # [patches, C]

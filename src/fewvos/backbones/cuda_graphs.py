@@ -16,7 +16,7 @@ _READY_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SD
 _one_at_a_time = threading.Lock()  # the graphs share their working memory
 
 
-def replayed(network: Network, device: torch.device) -> Network:
+def graphed(network: Network, device: torch.device) -> Network:
     """Wrap a function of tensors that live anywhere. It must not itself copy to or from the device."""
     if device.type != "cuda":
         return lambda *inputs: network(*(tensor.to(device) for tensor in inputs))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.backbones.resizing import resized
+from fewvos.media.resizing import resized
 from fewvos.records import Box, Picture
 
 SIDE = 224  # whole patches for both DINOv2 and SigLIP

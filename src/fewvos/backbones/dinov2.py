@@ -6,11 +6,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.backbones.cuda_graphs import replayed
+from fewvos.backbones.cuda_graphs import graphed
 from fewvos.backbones.layers import Dense, Weights, attend, standardised
-from fewvos.backbones.resizing import grid_for, resized
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.weights import pretrained_weights
+from fewvos.media.resizing import grid_for, resized
 from fewvos.records import Picture
 
 PATCH = 14
@@ -44,7 +44,7 @@ class Dinov2:
         kernel, bias = weights.affine("embeddings.patch_embeddings.projection")
         self.embed = Dense(kernel.permute(0, 2, 3, 1), bias, self.runtime)
         pos_embed = weights["embeddings.position_embeddings"].clone()
-        self.cls_token = weights.placed(weights["embeddings.cls_token"] + pos_embed[:, :1])
+        self._cls_token = weights.placed(weights["embeddings.cls_token"] + pos_embed[:, :1])
         side = round((pos_embed.shape[1] - 1) ** 0.5)
         self._pos_embed = pos_embed[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
         self.pos_embed = lru_cache(maxsize=32)(self._pos_embed_for)
@@ -52,7 +52,7 @@ class Dinov2:
         while f"encoder.layer.{len(self.blocks)}.norm1.weight" in weights:
             self.blocks.append(Block(weights / f"encoder.layer.{len(self.blocks)}"))
         self.norm = weights.norm("layernorm")
-        self._run = replayed(self._forward, self.runtime.device)
+        self._run = graphed(self._forward, self.runtime.device)
 
     def _pos_embed_for(self, grid: tuple[int, int]) -> Tensor:
         pos_embed = F.interpolate(self._pos_embed, grid, mode="bicubic")
@@ -62,7 +62,7 @@ class Dinov2:
         """uint8 [B, 14 rows, 14 columns, 3] to float32 [B, rows, columns, C], not normalised."""
         return self._all_tokens(pictures)[:, 1:].unflatten(1, (pictures.shape[1] // PATCH, -1))
 
-    def summary(self, picture: Picture) -> Tensor:
+    def cls_token(self, picture: Picture) -> Tensor:
         """The class token, float32 [C], of one picture whose sides are whole patches."""
         return self._all_tokens(torch.from_numpy(picture)[None])[0, 0]
 
@@ -74,7 +74,7 @@ class Dinov2:
         count, rows, columns = len(pictures), pictures.shape[1] // PATCH, pictures.shape[2] // PATCH
         patches = standardised(pictures, self.runtime).view(count, rows, PATCH, columns, -1).transpose(2, 3)
         x = self.embed(patches.reshape(count, rows * columns, -1)) + pos_embed
-        x = torch.cat([self.cls_token.expand(count, -1, -1), x], 1)
+        x = torch.cat([self._cls_token.expand(count, -1, -1), x], 1)
         for block in self.blocks:
             x = block(x)
         return (self.norm(x).float(),)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.backbones.cuda_graphs import replayed
+from fewvos.backbones.cuda_graphs import graphed
 from fewvos.backbones.layers import Dense, Weights, attend, standardised
 
 # The side that SAM was trained at. A smaller picture takes the position codes of the middle of this canvas.
@@ -87,8 +87,8 @@ class Hiera:
         kernel, bias = neck.affine("1")
         self.to_coarse = Dense(kernel, bias + weights["no_memory_embedding"].flatten(), self.runtime)
         self.from_deepest = neck.dense("0")
-        self._run = replayed(self._forward, self.runtime.device)
-        self._run_early = replayed(partial(self._stages, blocks=self.blocks[:EARLY_BLOCKS]), self.runtime.device)
+        self._run = graphed(self._forward, self.runtime.device)
+        self._run_early = graphed(partial(self._stages, blocks=self.blocks[:EARLY_BLOCKS]), self.runtime.device)
 
     def __call__(self, pictures: Tensor) -> Pyramid:
         """Encode uint8 [B, H, W, 3]."""

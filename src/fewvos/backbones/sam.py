@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from fewvos.backbones.hiera import Hiera, Pyramid
 from fewvos.backbones.layers import Weights
-from fewvos.backbones.resizing import resized
 from fewvos.backbones.runtime import Runtime
-from fewvos.backbones.sam_decoder import Mark, SamDecoder
+from fewvos.backbones.sam_decoder import PointLabel, SamDecoder
 from fewvos.backbones.small_regions import Point, remove_small_regions
 from fewvos.backbones.weights import pretrained_weights
+from fewvos.media.resizing import resized
 from fewvos.records import Picture
 
 SAM = "facebook/sam2.1-hiera-tiny"
@@ -91,9 +91,13 @@ class Sam:
         earlier: NDArray[np.float32] | None,
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Logits [4, h, w], and SAM's own rating of each, [4]."""
-        prompt = [(box[0], box[1], Mark.TOP_LEFT), (box[2], box[3], Mark.BOTTOM_RIGHT)] if box is not None else []
-        prompt += [(x, y, Mark(int(inside))) for x, y, inside in points]
-        table = torch.tensor([[*prompt, (0, 0, Mark.NOTHING)]], dtype=torch.float32)
+        prompt = (
+            [(box[0], box[1], PointLabel.TOP_LEFT), (box[2], box[3], PointLabel.BOTTOM_RIGHT)]
+            if box is not None
+            else []
+        )
+        prompt += [(x, y, PointLabel(int(inside))) for x, y, inside in points]
+        table = torch.tensor([[*prompt, (0, 0, PointLabel.PADDING)]], dtype=torch.float32)
         size = torch.tensor([embedding.width, embedding.height])
         pyramid = embedding.pyramid
         if earlier is not None:

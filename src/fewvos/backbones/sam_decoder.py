@@ -8,21 +8,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.backbones.cuda_graphs import replayed
+from fewvos.backbones.cuda_graphs import graphed
 from fewvos.backbones.hiera import CANVAS, Pyramid
 from fewvos.backbones.layers import Dense, Weights
 
 HEADS = 8
 
 
-class Mark(IntEnum):
+class PointLabel(IntEnum):
     """What a prompt's point says."""
 
-    OUTSIDE = 0
-    INSIDE = 1
+    BACKGROUND = 0
+    FOREGROUND = 1
     TOP_LEFT = 2
     BOTTOM_RIGHT = 3
-    NOTHING = 4  # padding; the network expects every prompt to end with one
+    PADDING = 4  # the network expects every prompt to end with one
 
 
 class Attention:
@@ -99,7 +99,7 @@ class SamDecoder:
         self.mask_heads = [Head(decoder / f"output_hypernetworks_mlps.{number}") for number in range(4)]
         self.quality_head = Head(decoder / "iou_prediction_head")
         self.pos_embed = lru_cache(maxsize=64)(self._pos_embed_for)
-        self._run = replayed(self._forward, self.runtime.device)
+        self._run = graphed(self._forward, self.runtime.device)
 
     def _encoded(self, offsets: Tensor) -> Tensor:
         """Position codes of (x, y), in pixels from the picture's centre."""
@@ -111,7 +111,7 @@ class SamDecoder:
         return self._encoded(torch.cartesian_prod(y, x).flip(-1))
 
     def __call__(self, pyramid: Pyramid, points: Tensor, marks: Tensor) -> tuple[Tensor, Tensor]:
-        """Answer P prompts of N points each: (x, y) in 0..1 as [P, N, 2], and their `Mark`s as [P, N].
+        """Answer P prompts of N points each: (x, y) in 0..1 as [P, N, 2], and their `PointLabel`s as [P, N].
 
         The pyramid holds one picture, or one for each prompt. Returns logits [P, 4, H/4, W/4] and the network's own
         estimate of their IoU, [P, 4]. The first mask answers a clear prompt, the other three an ambiguous one.
@@ -125,7 +125,7 @@ class SamDecoder:
         self, fine: Tensor, middle: Tensor, coarse: Tensor, offsets: Tensor, marks: Tensor, pos_embed: Tensor
     ) -> tuple[Tensor, Tensor]:
         count, (height, width) = len(marks), coarse.shape[1:3]
-        prompt = self._encoded(offsets) * (marks != Mark.NOTHING)[..., None] + self.marks[marks]
+        prompt = self._encoded(offsets) * (marks != PointLabel.PADDING)[..., None] + self.marks[marks]
         tokens = prompt = torch.cat([self.outputs.expand(count, -1, -1), prompt], 1)
         cells = coarse.flatten(1, 2) + self.no_mask
         for block in self.blocks:

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.backbones.cuda_graphs import replayed
+from fewvos.backbones.cuda_graphs import graphed
 from fewvos.backbones.layers import Dense, Weights, attend
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.weights import model_file, pretrained_weights, stored_file
@@ -90,7 +90,7 @@ class ImageTower:
         self.patch_embed = Dense(kernel.permute(0, 2, 3, 1), bias, self.runtime)
         self.pos_embed = weights.placed(weights["embeddings.position_embedding.weight"])
         self.encoder, self.pool = Encoder(weights, "post_layernorm"), AttentionPool(weights / "head")
-        self._run = replayed(self._forward, self.runtime.device)
+        self._run = graphed(self._forward, self.runtime.device)
 
     def __call__(self, picture: Picture) -> Tensor:
         """A picture [224, 224, 3] to a unit vector, float32 [C] on the CPU.

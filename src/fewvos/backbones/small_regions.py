@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.metrics import Mask
+from fewvos.records import Mask
 
 Point = tuple[float, float, bool]  # x and y in pixels, and whether it is on the object
 

@@ -38,7 +38,7 @@ def demo(
     if not example.exists():
         save_example(example, examples.classes, examples.examples[0])
     with RunReporter(sources, out, began) as report:
-        segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device)
+        segmenter = Segmenter.fit(examples, preset=preset, weights=weights, device=device, on_progress=report.fitting)
         report.fitted(segmenter)
         segment_videos(segmenter, sources, out, overwrite=again, on_progress=report.progress, on_outcome=report.outcome)
     report.conclude()

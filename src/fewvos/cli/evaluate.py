@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import printable
 from fewvos.errors import FewvosError
 from fewvos.methods import check_method, check_preset
+from fewvos.text import printable
 
 _TASKS = "Tasks"
 
@@ -77,7 +77,7 @@ def evaluate(
 
     from rich.console import Console
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
     from fewvos.methods.protocol import Choice
     from fewvos.papers.evaluation import runner
     from fewvos.papers.evaluation.benchmark import Protocol

@@ -65,7 +65,7 @@ def export(
     if masks + polygons + boxes > 1:
         raise FewvosError("An export holds one kind of shape, not both. Give one of --masks, --polygons and --boxes.")
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
     from fewvos.export import export as write
 
     with count_bar("frames") as advance:

@@ -37,7 +37,7 @@ def find(
         check_exists(video, "video")
     check_examples_and_out(videos[0], out)
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
     from fewvos.files import free_path
     from fewvos.find import find_examples
     from fewvos.formats import select_classes, write_examples

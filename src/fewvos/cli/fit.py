@@ -35,13 +35,13 @@ def fit(
     chosen = options.parse_settings(settings, recipe, online_learning)
     check_sheet_path(sheet)
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import percent_bar
     from fewvos.cli.report import note_examples
     from fewvos.segmenter import Segmenter
     from fewvos.segmenter.fit_file import check_fit_path
 
     check_fit_path(out)
-    with count_bar("% of the fit") as advance:
+    with percent_bar("the fit") as advance:
         segmenter = Segmenter.fit(
             examples,
             method=method,
@@ -52,7 +52,7 @@ def fit(
             mask_values=mask_values,
             device=device,
             precision=precision,
-            on_progress=lambda share: advance(round(100 * share), 100),
+            on_progress=advance,
         )
     segmenter.save(out)
     note_examples(segmenter, examples)
@@ -62,8 +62,8 @@ def fit(
         print(printable(saved), flush=True)
     accuracy = None
     if check:
-        with count_bar("% of the accuracy estimate") as advance:
-            accuracy = segmenter.estimate_accuracy(on_progress=lambda share: advance(round(100 * share), 100))
+        with percent_bar("the accuracy estimate") as advance:
+            accuracy = segmenter.estimate_accuracy(on_progress=advance)
     scores = accuracy.scores if accuracy else [None] * len(names)
     if sheet:
         from fewvos.media.sheets import contact_sheet, save_sheet

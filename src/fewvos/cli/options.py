@@ -100,10 +100,10 @@ def parse_settings(
 
 
 def parse_classes(names: Sequence[str] | None) -> list[str] | None:
-    """Names are parted by commas. One that holds a comma is written in double quotes."""
+    """Names are parted by commas or line breaks. One that holds a comma is written in double quotes."""
     import csv
 
-    rows = csv.reader(names or (), skipinitialspace=True)
+    rows = csv.reader((line for text in names or () for line in text.splitlines()), skipinitialspace=True)
     return [name.strip() for row in rows for name in row if name.strip()] or None
 
 

@@ -22,7 +22,7 @@ from fewvos.segmenter.fit_file import is_fit_file
 from fewvos.text import counted, printable
 
 if TYPE_CHECKING:
-    from fewvos.cli.bars import Bars
+    from fewvos.cli.progress import RunBars
 
 _LOG_SECONDS = 30  # between lines of progress where there is no terminal, as in a cluster's log
 _LISTED_VIDEOS, _LISTED_FRAMES, _LISTED_NAMES = 40, 10, 5
@@ -44,13 +44,13 @@ class RunReporter:
         self._out, self._began, self._as_json = out, began, as_json
         self._sources, self._ended = sources, 0
         self._logged_at = time.monotonic()
-        self._bars: Bars | None = None
+        self._bars: RunBars | None = None
 
     def __enter__(self) -> Self:
         if sys.stderr.isatty():
-            from fewvos.cli.bars import Bars
+            from fewvos.cli.progress import RunBars
 
-            self._bars = Bars(self._sources)
+            self._bars = RunBars(self._sources)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:

@@ -47,7 +47,7 @@ def score(
     """Measure results against frames that you labelled, by class and by video, with confidence intervals."""
     check_sheet_path(sheet)
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
     from fewvos.scoring.report import score as measure
 
     with count_bar("frames") as advance:

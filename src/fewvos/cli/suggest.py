@@ -27,7 +27,7 @@ def suggest(
     """Choose the frames most worth labelling next."""
     from fewvos.annotate.representative_frames import suggest as choose
     from fewvos.annotate.representative_frames import write_prelabelled
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
 
     with count_bar("frames") as advance:
         frames = choose(results, count=count, weights=weights, device=device, on_progress=advance)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fewvos.errors import FewvosError
 from fewvos.live.address import is_address
-from fewvos.text import counted as counted
 from fewvos.text import printable
 
 FAILED, INTERRUPTED = 1, 130

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import counted, printable
 from fewvos.errors import FewvosError
+from fewvos.text import counted, printable
 
 
 def train(
@@ -49,7 +49,7 @@ def train(
     if not find_spec("accelerate"):
         raise FewvosError("Training needs Accelerate; add it with `pip install accelerate`.")
 
-    from fewvos.cli.counter import count_bar
+    from fewvos.cli.progress import count_bar
     from fewvos.papers.training.data import open_training_data
     from fewvos.papers.training.recipes import choose_recipe
     from fewvos.papers.training.trainer import Machine, Trainer, training_runtime

@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 from fewvos.cli import options
-from fewvos.cli.terminal import printable
 from fewvos.errors import FewvosError
+from fewvos.text import printable
 
 
 def ui(

@@ -58,21 +58,24 @@ def watch(
 
     name = live_source(source, stall_seconds=stall).name  # a slip in it is answered before the fit
 
+    from fewvos.cli.progress import percent_bar
     from fewvos.cli.report import note_examples
     from fewvos.live import watching
     from fewvos.segmenter import Segmenter
 
-    segmenter = Segmenter.fit(
-        examples,
-        preset=preset,
-        weights=weights,
-        live=True,
-        settings=chosen,
-        classes=options.parse_classes(classes),
-        mask_values=mask_values,
-        device=device,
-        precision=precision,
-    )
+    with percent_bar("the fit") as advance:
+        segmenter = Segmenter.fit(
+            examples,
+            preset=preset,
+            weights=weights,
+            live=True,
+            settings=chosen,
+            classes=options.parse_classes(classes),
+            mask_values=mask_values,
+            device=device,
+            precision=precision,
+            on_progress=advance,
+        )
     note_examples(segmenter, examples)
     print(printable(f"Watching {name}; the log is {out / 'events.jsonl'}. Ctrl-C stops."), file=sys.stderr)
     with _stop_on_signal() as (cancel, caught):

@@ -12,9 +12,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.backbones.dinov2 import PATCH, Dinov2
-from fewvos.backbones.resizing import grid_for, resized
 from fewvos.backbones.sam import Sam
 from fewvos.backbones.siglip import load_image_tower, load_text_tower
+from fewvos.media.resizing import grid_for, resized
 from fewvos.records import Box, Picture
 
 STRIDE = 16  # pixels that one DINOv2 patch stands for in the specialist, as in Hiera's third stage

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fewvos.backbones.resizing import resized
 from fewvos.engine.types import SoftMask, SoftMasks, scaled
+from fewvos.media.resizing import resized
 from fewvos.records import Picture
 
 STEPS = 4  # samples along a patch's side at which the filter is fitted

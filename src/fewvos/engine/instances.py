@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from fewvos.engine.regions import bounding_box
 from fewvos.engine.types import IdMap
 from fewvos.records import Box
-from fewvos.results.parts import connected_objects, numbered
+from fewvos.results.components import connected_objects, object_map
 
 Mask = NDArray[np.bool_]
 CORE_DEPTH = 0.4  # of an object's deepest point: its core is what lies deeper
@@ -15,7 +15,7 @@ CORE_DEPTH = 0.4  # of an object's deepest point: its core is what lies deeper
 
 def connected_parts(mask: Mask) -> NDArray[np.int32]:
     """Number a mask's objects from 1. Near pieces, as of an animal behind a fence, are one."""
-    return numbered(connected_objects(mask.view(np.uint8), (1,)), mask.shape)
+    return object_map(connected_objects(mask.view(np.uint8), (1,)), mask.shape)
 
 
 def object_depths(objects: NDArray[np.int32]) -> tuple[np.ndarray, np.ndarray]:

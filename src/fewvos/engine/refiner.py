@@ -9,13 +9,13 @@ import torch
 from numpy.typing import NDArray
 
 from fewvos.backbones.hiera import CANVAS, Pyramid
-from fewvos.backbones.resizing import grid_for, resized
 from fewvos.backbones.sam import Sam, stability
-from fewvos.backbones.sam_decoder import Mark
+from fewvos.backbones.sam_decoder import PointLabel
 from fewvos.engine.config import Config
 from fewvos.engine.features import CELL
 from fewvos.engine.regions import Crop, bounding_box, depth_in, find_regions, peak_of, plan_crops, rescaled
 from fewvos.engine.types import SoftMask, SoftMasks, scaled
+from fewvos.media.resizing import grid_for, resized
 from fewvos.records import Picture
 
 MIN_PART = 0.06  # the share of a region that one more part must be
@@ -92,7 +92,9 @@ def whole_objects(sam: Sam, pyramid: Pyramid, mask: NDArray[np.bool_], prompts: 
         for _ in range(2):
             points.append(point := peak_of(depth * distance))
             distance = np.minimum(distance, np.hypot(columns - point[0], rows - point[1]))
-        logits = _decode(sam, pyramid, [[point, (0, 0)] for point in points], [Mark.INSIDE, Mark.NOTHING]).logits
+        logits = _decode(
+            sam, pyramid, [[point, (0, 0)] for point in points], [PointLabel.FOREGROUND, PointLabel.PADDING]
+        ).logits
         wholes = logits[WHOLE::4] > 0
         proposals += [whole & mask for whole in wholes if (whole & mask).sum() > max(0.6 * whole.sum(), least)]
         objects[:] = 0
@@ -125,10 +127,12 @@ def _box_proposals(sam: Sam, pyramid: Pyramid, targets: list[NDArray[np.bool_]],
     if np.ptp([bounding_box(target) for target in targets], axis=0).max() <= 2:
         targets = targets[-1:]
     prompts = [[*np.reshape(bounding_box(each), (2, 2)), peak_of(depth_in(each) * mask), (0, 0)] for each in targets]
-    return _decode(sam, pyramid, prompts, [Mark.TOP_LEFT, Mark.BOTTOM_RIGHT, Mark.INSIDE, Mark.NOTHING])
+    return _decode(
+        sam, pyramid, prompts, [PointLabel.TOP_LEFT, PointLabel.BOTTOM_RIGHT, PointLabel.FOREGROUND, PointLabel.PADDING]
+    )
 
 
-def _decode(sam: Sam, pyramid: Pyramid, prompts: list, point_labels: list[Mark]) -> Proposals:
+def _decode(sam: Sam, pyramid: Pyramid, prompts: list, point_labels: list[PointLabel]) -> Proposals:
     """Each prompt lists its points as (x, y), at the proposals' size."""
     points = torch.from_numpy(np.array(prompts) / pyramid.fine.shape[2:0:-1]).float()
     answers = sam.decoder(pyramid, points, torch.tensor([point_labels] * len(prompts)))

@@ -11,7 +11,7 @@ from fewvos.engine.instances import filled
 from fewvos.engine.regions import bounding_box
 from fewvos.engine.types import IdMap, SoftMask, SoftMasks, scaled
 from fewvos.records import Box, Instance, Labels
-from fewvos.results.parts import regions
+from fewvos.results.components import regions
 
 
 def labels_at(masks: SoftMasks, shape: tuple[int, ...]) -> Labels:

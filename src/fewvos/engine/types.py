@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fewvos.backbones.resizing import grid_for, resized
+from fewvos.media.resizing import grid_for, resized
 from fewvos.records import Frame, Picture
 
 T = TypeVar("T")

@@ -13,14 +13,13 @@ from torch import Tensor
 
 from fewvos.backbones.cutouts import SIDE, cut_out
 from fewvos.backbones.dinov2 import load_dinov2
-from fewvos.backbones.resizing import resized
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.sam import load_sam
 from fewvos.backbones.siglip import load_image_tower
 from fewvos.engine.vocabulary import Concept
 from fewvos.find.regions import SAME_OBJECT, Regions, centred, mean_under, propose_regions, refined
-from fewvos.metrics import Mask
-from fewvos.records import VOID, Example, Picture
+from fewvos.media.resizing import resized
+from fewvos.records import VOID, Example, Mask, Picture
 
 SURE, DOUBTFUL = 0.6, 0.15  # probabilities from which a region is labelled, and left void
 MIN_HINT = 0.2  # a class with less is not looked for

@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from fewvos.backbones.resizing import resized
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.siglip import text_embedder
 from fewvos.engine.vocabulary import Concept, concept_from_name, load_vocabulary
@@ -17,6 +16,7 @@ from fewvos.find.sampling import evenly
 from fewvos.formats import select_classes
 from fewvos.media.images import read_picture
 from fewvos.media.paths import is_picture, listing
+from fewvos.media.resizing import resized
 from fewvos.records import MAX_CLASSES, Example, ExampleSet, Picture
 
 PER_CLASS = 12  # photographs; labelling one takes about a second

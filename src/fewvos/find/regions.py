@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.backbones.sam import Sam, SamEmbedding, stability
-from fewvos.backbones.sam_decoder import Mark
+from fewvos.backbones.sam_decoder import PointLabel
 from fewvos.backbones.small_regions import remove_small_regions
-from fewvos.metrics import Mask, region_similarity
-from fewvos.records import Picture
+from fewvos.metrics import region_similarity
+from fewvos.records import Mask, Picture
 
 CLUSTERS = 20
 POSITION_SCALE = 40  # patches that lie this far apart are as unlike as a feature's whole length
@@ -66,7 +66,7 @@ def propose_regions(sam: Sam, picture: Picture, features: Tensor) -> Regions:
     """`features` are the picture's centred patches."""
     seeds = _seeds(features)
     points = torch.stack([seeds, torch.zeros_like(seeds)], 1)
-    marks = torch.tensor([Mark.INSIDE, Mark.NOTHING]).expand(len(seeds), -1)
+    marks = torch.tensor([PointLabel.FOREGROUND, PointLabel.PADDING]).expand(len(seeds), -1)
     embedding = sam.embed(picture)
     logits = sam.decoder(embedding.pyramid, points, marks)[0][:, 1:].flatten(0, 1).cpu()
     masks = (logits > 0).float()

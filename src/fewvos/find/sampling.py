@@ -9,8 +9,8 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from fewvos.backbones.cutouts import SIDE
-from fewvos.backbones.resizing import resized
 from fewvos.errors import FewvosError
+from fewvos.media.resizing import resized
 from fewvos.media.video import Video, open_video
 from fewvos.records import Picture
 
@@ -47,7 +47,7 @@ def plan_rounds(videos: Sequence[Path], looks: int) -> list[Plan]:
     for path in (taken := evenly(videos, limit)):
         try:
             video = open_video(path)
-            spaced, keys = _spaced_frames(video), video.key_frames()
+            spaced, keys = _spaced_frames(video), video.seek_points()
         except FewvosError as error:
             failures.append(error)
             continue

@@ -80,7 +80,7 @@ class Dataset:
     entries: Sequence[Entry]
     classes: Sequence[str] = ()  # as declared; shapes may name more
     numbered: bool = False  # masks hold the classes' numbers, so a class without an example keeps its place
-    survey: int = 20_000  # how many entries' shapes can be looked through in a few seconds
+    scan_limit: int = 20_000  # how many entries' shapes can be looked through in a few seconds
     unlabelled: int = 0  # pictures that it lists or holds, but that nobody has labelled
 
 

@@ -10,7 +10,7 @@ from fewvos.errors import FewvosError
 from fewvos.formats.dataset import BoxesToMasks, Dataset, Entry, MaskValues, class_names
 from fewvos.formats.decoding import DamagedPictureError, decode_entry
 from fewvos.formats.readers import open_datasets
-from fewvos.formats.sampling import choose, survey
+from fewvos.formats.sampling import choose, scan
 from fewvos.media.labels import renumbering, spoken_after, values_in
 from fewvos.records import MAX_CLASSES, VOID, Example, ExampleSet
 from fewvos.text import one_line
@@ -45,7 +45,7 @@ def read_examples(
         raise FewvosError(f"The number of examples cannot be limited to {limit}. Give 1 or more.")
     picked = list(filter(None, map(one_line, classes or ())))
     with open_datasets(path, mask_values=mask_values) as datasets:
-        shown = {entry: names for dataset in datasets for entry, names in survey(dataset, picked, limit).items()}
+        shown = {entry: names for dataset in datasets for entry, names in scan(dataset, picked, limit).items()}
         outlined = {name for names in shown.values() for name in names}
         if not outlined:
             where = next(iter(shown)).origin if len(shown) == 1 else path
@@ -71,7 +71,7 @@ def read_examples(
     for each in damaged:
         logging.getLogger("fewvos").warning("An example is left out: %s", each)
     listed = sum(len(dataset.entries) for dataset in datasets)
-    is_whole = len(chosen) == len(shown) and (limit is None or all(len(d.entries) <= d.survey for d in datasets))
+    is_whole = len(chosen) == len(shown) and (limit is None or all(len(d.entries) <= d.scan_limit for d in datasets))
     unlabelled = sum(dataset.unlabelled for dataset in datasets) + (listed - len(shown) if is_whole else 0)
     return ExampleSet(tuple(names), tuple(examples), None if is_whole else listed, unlabelled)
 

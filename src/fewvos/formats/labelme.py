@@ -30,7 +30,7 @@ def read(location: Location) -> list[Dataset]:
         name = clean_name(label)
         return spellings.setdefault(name.casefold(), name) if len(name) > 1 else name
 
-    return [Dataset([_entry(file, location, name_of) for file in files], survey=MAX_SCANNED_FILES)] if files else []
+    return [Dataset([_entry(file, location, name_of) for file in files], scan_limit=MAX_SCANNED_FILES)] if files else []
 
 
 def _entry(path: Path, location: Location, name_of: Callable[[object], str]) -> Entry:

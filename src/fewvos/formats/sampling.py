@@ -13,7 +13,7 @@ _NEGATIVES = 8  # at most one example in so many shows none of the classes
 _CLEAR_SHARE = 0.01  # a smaller object fills only a few patches, so it is taken last
 
 
-def survey(dataset: Dataset, picked: Collection[str], limit: int | None) -> dict[Entry, Shown]:
+def scan(dataset: Dataset, picked: Collection[str], limit: int | None) -> dict[Entry, Shown]:
     """What the entries show: all of a small set, and of a large one a fair sample and every correction.
 
     For classes that were picked by name, the search goes on until there are enough of each.
@@ -22,7 +22,9 @@ def survey(dataset: Dataset, picked: Collection[str], limit: int | None) -> dict
     counts: Counter[str] = Counter()
     declared = [name for name in picked if name in dataset.classes or not dataset.classes]
     for place, entry in enumerate(shuffled(dataset.entries)):
-        needed = limit is None or place < dataset.survey or any(counts[name] < limit / len(picked) for name in declared)
+        needed = (
+            limit is None or place < dataset.scan_limit or any(counts[name] < limit / len(picked) for name in declared)
+        )
         if needed or entry.video is not None:
             with reading(entry.origin):
                 shapes = [shape for shape in entry.shapes() if not is_background(shape.name)]

@@ -13,7 +13,7 @@ from fewvos.formats.decoding import Masks, decode_masks, decode_picture, size_of
 from fewvos.formats.documents import reading
 from fewvos.formats.examples import ordered_classes, speaking_for_own_classes
 from fewvos.formats.readers import open_datasets
-from fewvos.formats.sampling import survey
+from fewvos.formats.sampling import scan
 from fewvos.media.images import check_size
 from fewvos.records import Picture
 
@@ -47,7 +47,7 @@ def open_truth(
     `classes` names the values 1, 2... of masks that have no file of names.
     """
     with open_datasets(Path(path), mask_values=mask_values, needs_pictures=False, default_classes=classes) as datasets:
-        shown = {entry: names for dataset in datasets for entry, names in survey(dataset, (), None).items()}
+        shown = {entry: names for dataset in datasets for entry, names in scan(dataset, (), None).items()}
         classes = ordered_classes(datasets, {name for names in shown.values() for name in names}, Path(path))
         tracks: dict[str | None, dict[Hashable, int]] = defaultdict(dict)
 

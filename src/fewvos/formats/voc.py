@@ -11,7 +11,7 @@ from fewvos.formats.documents import Location, clean_name, head, read_xml
 
 def read(location: Location) -> list[Dataset]:
     files = [file for file in location.files(".xml") if b"<annotation" in head(file)]
-    return [Dataset([_entry(file, location) for file in files], survey=MAX_SCANNED_FILES)] if files else []
+    return [Dataset([_entry(file, location) for file in files], scan_limit=MAX_SCANNED_FILES)] if files else []
 
 
 def _entry(path: Path, location: Location) -> Entry:

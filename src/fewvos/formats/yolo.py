@@ -37,7 +37,7 @@ def read(location: Location) -> list[Dataset]:
     names = _names(location)
     entries = [_entry(file, picture, names, location) for file, picture in pairs]
     unlabelled = max(len(location.pictures) - len(entries), 0)
-    return [Dataset(entries, list(names.values()), survey=MAX_SCANNED_FILES, unlabelled=unlabelled)]
+    return [Dataset(entries, list(names.values()), scan_limit=MAX_SCANNED_FILES, unlabelled=unlabelled)]
 
 
 def _pairs(location: Location) -> Iterator[tuple[Path, Path]]:

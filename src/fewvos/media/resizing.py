@@ -1,5 +1,6 @@
 """Resizing pictures and masks."""
 
+import math
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,12 @@ Numbers = TypeVar("Numbers", bound=NDArray[Any])
 def scaled_shape(shape: tuple[int, ...], scale: float) -> tuple[int, int]:
     """(height, width), each at least 1."""
     return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
+
+
+def grid_for(height: int, width: int, cells: int = 576) -> tuple[int, int]:
+    """The rows and columns of about that many near-square cells that cover a picture."""
+    rows = min(max(round(math.sqrt(cells * height / width)), 1), cells)
+    return rows, max(round(cells / rows), 1)
 
 
 def resized(picture: Picture, height: int, width: int) -> Picture:

@@ -60,7 +60,7 @@ class Video(Protocol):
     def count_frames(self) -> int:
         """The true number of frames. The first call reads through a video file."""
 
-    def key_frames(self) -> list[int]:
+    def seek_points(self) -> list[int]:
         """The frames that decode without any before them. Empty if that is not known, or if all do."""
 
     def index_at(self, seconds: float) -> int:

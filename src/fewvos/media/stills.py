@@ -75,7 +75,7 @@ class _Stills(ABC):
     def count_frames(self) -> int:
         return self._count
 
-    def key_frames(self) -> list[int]:
+    def seek_points(self) -> list[int]:
         return []
 
     def index_at(self, seconds: float) -> int:

@@ -122,7 +122,7 @@ class VideoFile:
     def count_frames(self) -> int:
         return len(self._times)
 
-    def key_frames(self) -> list[int]:
+    def seek_points(self) -> list[int]:
         timeline = self._timeline
         return np.flatnonzero(np.isin(timeline.stamps, timeline.keys[:, 0])).tolist() if timeline else []
 

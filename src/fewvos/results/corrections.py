@@ -10,11 +10,11 @@ from fewvos.files import replacing
 from fewvos.records import VOID, Estimate
 from fewvos.results import folder as layout
 from fewvos.results import originals
+from fewvos.results.components import label_map
 from fewvos.results.drawings import Drawing, corrected, inherited_tracks, without_objects
 from fewvos.results.frame_files import keep_edited_rows, read_objects, write_files
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects
-from fewvos.results.parts import painted
 from fewvos.results.presence import thresholded
 from fewvos.results.reader import VideoResults, read_results
 from fewvos.results.replacement import settle
@@ -83,7 +83,7 @@ def _amended(
     """`frames` are those whose tracks may be taken over, and the first is the frame itself as it was run."""
     own = frames[0]
     instances = own.instances()
-    estimate = Estimate(painted(instances, own.shape), tuple(row.presence.values()), instances, row.cut)
+    estimate = Estimate(label_map(instances, own.shape), tuple(row.presence.values()), instances, row.cut)
     unwanted = [each for each, track in zip(instances, own.tracks, strict=True) if track in without_tracks]
     estimate = corrected(without_objects(estimate, unwanted), drawings)
     known = [(each.instances(), each.tracks) for each in frames if each.shape == own.shape]

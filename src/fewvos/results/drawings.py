@@ -11,8 +11,8 @@ from fewvos.assignment import best_pairs
 from fewvos.errors import FewvosError
 from fewvos.media.labels import values_in
 from fewvos.records import VOID, Estimate, Instance, Labels, ObjectMap
-from fewvos.results.parts import Numbers, connected_objects, numbered, painted, regions, with_objects
-from fewvos.results.presence import without
+from fewvos.results.components import Numbers, connected_objects, label_map, object_map, regions, with_objects
+from fewvos.results.presence import without_labels
 
 
 class Drawing(NamedTuple):
@@ -43,7 +43,7 @@ def corrected(estimate: Estimate, drawings: Sequence[Drawing]) -> Estimate:
 def without_objects(estimate: Estimate, unwanted: Collection[Instance]) -> Estimate:
     objects = tuple(each for each in estimate.objects or () if each not in unwanted)
     presence = _presence(estimate.presence, objects, {each.label for each in unwanted})
-    return Estimate(painted(objects, estimate.labels.shape), presence, objects, estimate.cut)
+    return Estimate(label_map(objects, estimate.labels.shape), presence, objects, estimate.cut)
 
 
 def inherited_tracks(
@@ -55,7 +55,7 @@ def inherited_tracks(
     """The tracks of a corrected frame's objects: of those that they overlap in `frames`, in that order, or new ones."""
     tracks = [0] * len(instances)
     for others, their_tracks in frames:
-        numbers = numbered(others, shape)
+        numbers = object_map(others, shape)
         pairs = [
             (place, other, shared / (each.area + others[other].area - shared))
             for place, each in enumerate(instances)
@@ -75,8 +75,10 @@ def _with_drawing(estimate: Estimate, drawing: Drawing) -> Estimate:
     drawn, old, presence = drawing.labels, estimate.objects or (), estimate.presence
     spoken = sorted(range(1, len(presence) + 1) if drawing.speaks_for is None else drawing.speaks_for - {0})
     is_drawn = np.isin(drawn, spoken)
-    labels = np.where(is_drawn, drawn, np.where(drawn == VOID, estimate.labels, without(estimate.labels, spoken)))
-    before = numbered(old, drawn.shape)
+    labels = np.where(
+        is_drawn, drawn, np.where(drawn == VOID, estimate.labels, without_labels(estimate.labels, spoken))
+    )
+    before = object_map(old, drawn.shape)
     new = _drawn_objects(drawn * is_drawn, drawing.objects, before, old)
 
     # What is left of an old object under void pixels belongs to the drawn object that covers most of the rest.
@@ -87,7 +89,7 @@ def _with_drawing(estimate: Estimate, drawing: Drawing) -> Estimate:
                 heirs[other + 1], covered[other] = len(old) + 1 + place, shared
         if overlaps:
             new[place] = replace(each, motion=old[max(overlaps, key=lambda pair: pair[1])[0]].motion)
-    after = np.where(is_drawn, len(old) + numbered(new, drawn.shape), heirs[before] * (labels != 0))
+    after = np.where(is_drawn, len(old) + object_map(new, drawn.shape), heirs[before] * (labels != 0))
     everyone = [*old, *new]
     objects = tuple(replace(everyone[number - 1], box=box, box_mask=mask) for number, box, mask in regions(after))
     presence = _presence(presence, objects, {*spoken, *(each.label for each in old)})

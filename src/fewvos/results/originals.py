@@ -7,11 +7,11 @@ from pathlib import Path
 from fewvos.files import replacing
 from fewvos.media.masks import read_labels
 from fewvos.results import folder as layout
+from fewvos.results.components import connected_objects
 from fewvos.results.drawings import inherited_tracks
 from fewvos.results.frame_files import original_path, read_objects
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects, as_record
-from fewvos.results.parts import connected_objects
 from fewvos.results.rows import Row
 from fewvos.tracking import TrackState
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fewvos.errors import FewvosError
 from fewvos.records import DEFAULT_THRESHOLD, OTHER_CLASSES, Estimate, Instance, Labels, Threshold, TrackedObject
-from fewvos.results.parts import painted, with_objects
+from fewvos.results.components import label_map, with_objects
 from fewvos.results.prediction import Prediction
 
 
@@ -88,7 +88,7 @@ def thresholded(
     return Prediction(
         index=frame.index,
         seconds=frame.seconds,
-        labels=labels if len(objects) == len(candidates) else painted(objects, labels.shape),
+        labels=labels if len(objects) == len(candidates) else label_map(objects, labels.shape),
         presence=dict(zip(classes, estimate.presence, strict=True)),
         candidates=labels,
         stem=frame.stem,
@@ -100,11 +100,15 @@ def thresholded(
     )
 
 
-def absent_labels(presence: Iterable[float], threshold: float) -> list[int]:
-    return [label for label, score in enumerate(presence, 1) if not score >= threshold]
+def thresholded_labels(estimate: Estimate, threshold: float = DEFAULT_THRESHOLD) -> Labels:
+    """The labels of `thresholded`, without the cost of finding objects for a method that knows only classes."""
+    if estimate.objects is not None:
+        return label_map((each for each in estimate.objects if each.score >= threshold), estimate.labels.shape)
+    absent = [label for label, score in enumerate(estimate.presence, 1) if not score >= threshold]
+    return without_labels(estimate.labels, absent)
 
 
-def without(labels: Labels, unwanted: Iterable[int]) -> Labels:
+def without_labels(labels: Labels, unwanted: Iterable[int]) -> Labels:
     """Turn some classes into background. If there are none, `labels` itself comes back."""
     if not (unwanted := list(unwanted)):
         return labels

@@ -16,12 +16,12 @@ from fewvos.media.video import Video, open_video
 from fewvos.records import Estimate, Labels, TrackedObject
 from fewvos.results import folder as layout
 from fewvos.results import originals
+from fewvos.results.components import label_map
 from fewvos.results.drawings import Drawing, corrected, inherited_tracks
 from fewvos.results.frame_files import claimed_rows, read_file, read_objects
 from fewvos.results.manifest import Manifest, is_manifest
-from fewvos.results.parts import painted
 from fewvos.results.prediction import objects_table
-from fewvos.results.presence import above_threshold, tracked_objects, without
+from fewvos.results.presence import above_threshold, tracked_objects, without_labels
 from fewvos.results.replacement import replacement_is_ready, settle
 from fewvos.results.rows import Row, read_rows
 from fewvos.results.version1 import linked_objects
@@ -125,8 +125,8 @@ class VideoResults:
         """An edited mask counts as a correction."""
         classes, shape = self.manifest.classes, labels.shape
         old = tuple(each for each in self.candidate_objects(row) if each.frame_shape == shape)
-        drawing = Drawing(without(labels, range(len(classes) + 1, 256)), None)
-        new = corrected(Estimate(painted(old, shape), tuple(row.presence.values()), old), [drawing]).objects or ()
+        drawing = Drawing(without_labels(labels, range(len(classes) + 1, 256)), None)
+        new = corrected(Estimate(label_map(old, shape), tuple(row.presence.values()), old), [drawing]).objects or ()
         tracks = [each.track for each in old]
         tracks = inherited_tracks(new, shape, [(old, tracks)], max([self.manifest.last_track, *tracks]))
         return tracked_objects(new, tracks, classes, shape)

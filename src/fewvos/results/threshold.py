@@ -9,10 +9,10 @@ from dataclasses import replace
 from fewvos.errors import FewvosError
 from fewvos.records import Estimate, Threshold
 from fewvos.results import folder as layout
+from fewvos.results.components import label_map
 from fewvos.results.frame_files import read_file
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects
-from fewvos.results.parts import painted
 from fewvos.results.presence import by_class, check_threshold, thresholded
 from fewvos.results.reader import VideoResults, find_results, read_results, reraise
 from fewvos.results.replacement import settle
@@ -98,7 +98,7 @@ def _at_threshold(results: VideoResults, row: Row, wanted: Manifest) -> tuple[Ro
     if all((score >= old[place]) == (score >= new[place]) for score, place in scores):
         return row, files
     instances = stored.instances()
-    estimate = Estimate(painted(instances, stored.shape), tuple(row.presence.values()), instances, row.cut)
+    estimate = Estimate(label_map(instances, stored.shape), tuple(row.presence.values()), instances, row.cut)
     frame = pack(thresholded(row, estimate, wanted.classes, wanted.threshold, row.corrected))
     row, files = frame.with_tracks(stored, row.last_track)
     mask, edited = read[layout.MASKS]

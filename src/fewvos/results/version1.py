@@ -12,11 +12,11 @@ from fewvos.files import replacing
 from fewvos.media.masks import read_labels
 from fewvos.records import Instance
 from fewvos.results import folder as layout
+from fewvos.results.components import connected_objects
 from fewvos.results.frame_files import claimed_rows, read_file, write_files
 from fewvos.results.manifest import Manifest
 from fewvos.results.objects import StoredObjects, as_record
-from fewvos.results.parts import connected_objects
-from fewvos.results.presence import without
+from fewvos.results.presence import without_labels
 from fewvos.results.rows import Row, read_rows
 from fewvos.tracking import Tracker
 
@@ -58,7 +58,7 @@ def _upgraded(folder: Path, row: Row, manifest: Manifest, tracker: Tracker) -> R
 
 def _parts(folder: Path, row: Row) -> tuple[tuple[Instance, ...], tuple[int, ...]]:
     labels = read_labels(folder / row.parts[-1] / row.file_name)
-    known = without(labels, range(len(row.presence) + 1, 256))
+    known = without_labels(labels, range(len(row.presence) + 1, 256))
     return connected_objects(known, list(row.presence.values())), labels.shape
 
 

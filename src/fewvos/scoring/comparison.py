@@ -16,7 +16,7 @@ from fewvos.media.resizing import resized, resized_mask
 from fewvos.media.sheets import Cell, cell_shape, labelled_picture
 from fewvos.media.video import Video
 from fewvos.records import VOID, Labels, Picture
-from fewvos.results.parts import connected_objects, numbered
+from fewvos.results.components import connected_objects, object_map
 from fewvos.results.reader import VideoResults
 from fewvos.results.rows import Row
 from fewvos.scoring.objects import Matching, match_objects, object_sums
@@ -108,7 +108,7 @@ class Comparison:
             raise FewvosError(f"labelled at {theirs}, but segmented at {ours}")
         numbers: NDArray[np.integer] | None = masks.objects
         if numbers is None:
-            numbers = numbered(connected_objects(truth, [1.0] * len(self.results.manifest.classes)), truth.shape)
+            numbers = object_map(connected_objects(truth, [1.0] * len(self.results.manifest.classes)), truth.shape)
             if numbers.any():
                 self._note("The truth has no objects, so its connected parts are counted: touching objects are one.")
         objects, sums, matchings = self.results.objects(row), {}, {}

@@ -15,7 +15,7 @@ from fewvos.records import MAX_CLASSES, MAX_OBJECTS, VOID, Example, ExampleSet, 
 MAX_SIDE = 2048  # more than any network here looks at, and small enough to keep in a saved fit
 
 
-def kept(examples: ExampleSet, *, copy: bool = False) -> ExampleSet:
+def prepared(examples: ExampleSet, *, copy: bool = False) -> ExampleSet:
     """Check the examples and shrink the large ones. A correction's masks keep their size, to stand in the results.
 
     `copy` is for arrays that their owner may go on to change.

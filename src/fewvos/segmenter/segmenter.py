@@ -1,6 +1,5 @@
 """Examples in, a prediction for each frame out."""
 
-import inspect
 import logging
 import os
 import sys
@@ -32,12 +31,12 @@ from fewvos.methods.protocol import (
 )
 from fewvos.methods.streaming import check_range, frames_needed, stream
 from fewvos.records import DEFAULT_THRESHOLD, Box, Estimate, ExampleSet, Frame, Instance, Labels, Picture, Threshold
+from fewvos.results.components import with_objects
 from fewvos.results.drawings import corrected
-from fewvos.results.parts import with_objects
 from fewvos.results.prediction import Prediction
 from fewvos.results.presence import check_threshold, thresholded
 from fewvos.scoring.signatures import signature
-from fewvos.segmenter import examples as prepare
+from fewvos.segmenter.examples import digest, for_method, prepared, taught_classes
 from fewvos.segmenter.fit import Correction, Fit, description_of
 from fewvos.segmenter.fit_file import is_fit_file, read_fit, write_fit
 from fewvos.segmenter.frames import VideoPictures, WaitingPictures, as_frames, decoded_ahead
@@ -108,9 +107,9 @@ class Segmenter:
             return cls.load(examples, **options, on_progress=on_progress)
         choice = chosen(Choice(), options)
         if isinstance(examples, ExampleSet):
-            examples = prepare.kept(select_classes(examples, classes) if classes else examples, copy=True)
+            examples = prepared(select_classes(examples, classes) if classes else examples, copy=True)
         else:
-            examples = prepare.kept(_read(Path(examples), choice, options, mask_values))
+            examples = prepared(_read(Path(examples), choice, options, mask_values))
         return cls._fit(examples, choice, chosen_runtime(options), on_progress=on_progress)
 
     @classmethod
@@ -153,7 +152,7 @@ class Segmenter:
         runtime = chosen_runtime(options)
         choice, created = _saved_method(stored.choice, options, runtime)
         if classes and tuple(classes) != stored.classes:
-            examples = prepare.kept(select_classes(stored.examples(), classes))
+            examples = prepared(select_classes(stored.examples(), classes))
             return cls._fit(examples, choice, runtime, created, on_progress)
         same_choice = (choice.method, choice.preset) == (stored.choice.method, stored.choice.preset)
         if not same_choice or description_of(created) != stored.description:
@@ -278,9 +277,8 @@ class Segmenter:
         on_progress: OnProgress = ignore_progress,
     ) -> Self:
         method = method or create_method(choice, runtime)
-        taught = prepare.taught_classes(examples)
-        progress = [on_progress] if "on_progress" in inspect.signature(method.fit).parameters else []
-        method.fit(prepare.for_method(examples, taught), *progress)
+        taught = taught_classes(examples)
+        method.fit(for_method(examples, taught), on_progress)
         on_progress(1.0)
         fitted = Fit(
             choice=choice,
@@ -288,7 +286,7 @@ class Segmenter:
             runtime=runtime.name,
             classes=examples.classes,
             taught=taught,
-            digest=prepare.digest(examples),
+            digest=digest(examples),
             state=method.state(),
             corrections=list(filter(None, map(Correction.of, examples.examples))),
             examples=lambda: examples,

@@ -9,8 +9,8 @@ import numpy as np
 
 from fewvos.formats.notes import Note
 from fewvos.formats.spans import spans_to_mask
-from fewvos.metrics import Mask, region_similarity
-from fewvos.records import VOID, TrackedObject
+from fewvos.metrics import region_similarity
+from fewvos.records import VOID, Mask, TrackedObject
 from fewvos.results.corrections import Drawing as CorrectionLayer
 from fewvos.results.corrections import amend_frames
 from fewvos.results.reader import VideoResults

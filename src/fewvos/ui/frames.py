@@ -20,7 +20,7 @@ class _FrameCache:
         self._video = open_video(video.source.path)
         with suppress(FewvosError):  # a damaged video shows up to the damage, where the error is reported
             video.frames = self._video.count_frames()
-        self.seek_points = self._video.key_frames()
+        self.seek_points = self._video.seek_points()
         self._capacity = max(_MIN_CACHED_FRAMES, _CACHE_BYTES // (3 * video.width * video.height))
         self._frames: OrderedDict[int, Picture] = OrderedDict()
         self._last_decoded = self._last_requested = -1

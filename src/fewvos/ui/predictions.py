@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from fewvos.annotate.suggestions import Suggestion, suggest_frames
+from fewvos.annotate.uncertain_frames import Suggestion, suggest_frames
 from fewvos.errors import FewvosError
 from fewvos.results.folder import ROWS
 from fewvos.results.reader import VideoResults, read_results

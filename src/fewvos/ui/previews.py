@@ -69,7 +69,7 @@ def filmstrip(video: VideoEntry, stills: int) -> bytes:
     """A JPEG of thumbnails side by side, one from the middle of each part of the video. Damaged parts stay black."""
     source = open_video(video.source.path)
     black = np.zeros_like(frame_thumbnail(video, 0))
-    strip, seek_points, part_length = [black] * stills, source.key_frames(), video.frames / stills
+    strip, seek_points, part_length = [black] * stills, source.seek_points(), video.frames / stills
     with suppress(FewvosError):
         for still in range(stills):
             middle = int((still + 0.5) * part_length)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from fewvos.errors import FewvosError
 from fewvos.results.manifest import Manifest
-from fewvos.segmenter.examples import digest, kept
+from fewvos.segmenter.examples import digest, prepared
 from fewvos.ui.example_store import ExampleStore
 from fewvos.ui.page_state import FitRecord, PageStateFile
 
@@ -53,5 +53,5 @@ class Provenance:
 
     def _record_current_examples(self) -> None:
         with self._store.locked(), suppress(FewvosError):  # there may be none
-            examples = kept(self._store.read_example_set())
+            examples = prepared(self._store.read_example_set())
             self.record(digest(examples), self._store.version, list(self._store.classes))

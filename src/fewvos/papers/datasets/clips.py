@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from fewvos.errors import FewvosError
-from fewvos.formats.documents import folded
 from fewvos.media.images import read_picture
 from fewvos.records import Example, Labels, Picture
+from fewvos.text import folded
 
 MIN_PIXELS = 2048  # PASCAL-5i's rule for when a class counts as being in a photograph
 

@@ -12,7 +12,7 @@ from fewvos.formats.decoding import decode_entry, decode_picture
 from fewvos.formats.documents import grouped
 from fewvos.formats.examples import ordered_classes, speaking_for_own_classes
 from fewvos.formats.readers import open_datasets
-from fewvos.formats.sampling import survey
+from fewvos.formats.sampling import scan
 from fewvos.papers.datasets.clips import Collection, LabelledClip, frames_by_class
 from fewvos.records import Example, Labels, Picture
 
@@ -24,7 +24,7 @@ class _Entries:
         self.path, stack = path, ExitStack()
         finalize(self, stack.close)
         datasets = stack.enter_context(open_datasets(path))
-        shown = {entry: names for dataset in datasets for entry, names in survey(dataset, (), None).items()}
+        shown = {entry: names for dataset in datasets for entry, names in scan(dataset, (), None).items()}
         shown = {entry: names for entry, names in shown.items() if not entry.is_lookalike}
         self.classes = tuple(ordered_classes(datasets, {name for names in shown.values() for name in names}, path))
         self.entries = list(speaking_for_own_classes(shown, datasets, self.classes))

@@ -19,8 +19,8 @@ from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.benchmark import Benchmark
 from fewvos.papers.evaluation.caching import CachedEncoder, FitCache, FrameCache
 from fewvos.papers.evaluation.score_log import Scores
-from fewvos.records import DEFAULT_THRESHOLD, Frame, Labels
-from fewvos.results.presence import absent_labels, without
+from fewvos.records import Frame, Labels
+from fewvos.results.presence import thresholded_labels
 from fewvos.scoring.scorer import Scorer
 
 FOLD = "{fold}"  # in the path of a method's weights
@@ -97,5 +97,5 @@ def _predictions(method: CachedEncoder, frames: FrameCache, task: Task, taught: 
     numbers = renumbering(taught, task.classes)
     video = (Frame(place, place / NOMINAL_RATE, frames.picture(frame)) for place, frame in enumerate(task.frames))
     for _, estimate in stream(cast(Method[Any], method), video):
-        labels = without(estimate.labels, absent_labels(estimate.presence, DEFAULT_THRESHOLD))
+        labels = thresholded_labels(estimate)
         yield labels if taught == task.classes else numbers[labels]

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from fewvos.backbones.dinov2 import PATCH
-from fewvos.backbones.resizing import grid_for, resized
 from fewvos.errors import FewvosError
+from fewvos.media.resizing import grid_for, resized
 from fewvos.records import VOID, Labels, Picture
 
 LETTERBOX = "241x425"  # both papers, on YouTube-VIS

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewvos.backbones.layers import MEAN
-from fewvos.backbones.resizing import resized
+from fewvos.media.resizing import resized
 from fewvos.papers.networks.canvas import Canvas
 from fewvos.records import VOID, Labels, Picture
 

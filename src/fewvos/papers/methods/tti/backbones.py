@@ -10,8 +10,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.backbones.dinov2 import PATCH, load_dinov2
-from fewvos.backbones.resizing import grid_for
 from fewvos.backbones.runtime import Runtime
+from fewvos.media.resizing import grid_for
 from fewvos.papers.methods.tti.settings import TTISettings
 from fewvos.papers.networks.canvas import LETTERBOX, Canvas
 from fewvos.papers.networks.checkpoints import digest, load_checkpoint

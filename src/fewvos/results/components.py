@@ -1,4 +1,4 @@
-"""Objects from masks: a class mask's connected parts, and numbered maps."""
+"""Objects to and from pixel maps: connected components, object maps and label maps."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -39,7 +39,7 @@ def connected_objects(labels: Labels, scores: Sequence[float]) -> tuple[Instance
     )
 
 
-def numbered(instances: Iterable[Instance], shape: tuple[int, ...]) -> Numbers:
+def object_map(instances: Iterable[Instance], shape: tuple[int, ...]) -> Numbers:
     """A map on which the first object is 1."""
     numbers = np.zeros(shape, np.int32)
     for number, instance in enumerate(instances, 1):
@@ -57,7 +57,7 @@ def regions(numbers: NDArray[np.integer]) -> Iterator[tuple[int, Box, NDArray[np
             yield number, Box(columns.start, rows.start, columns.stop, rows.stop), numbers[window] == number
 
 
-def painted(instances: Iterable[Instance], shape: tuple[int, ...]) -> Labels:
+def label_map(instances: Iterable[Instance], shape: tuple[int, ...]) -> Labels:
     labels = np.zeros(shape, np.uint8)
     for instance in instances:
         np.copyto(labels[instance.box.slices], instance.label, where=instance.box_mask)

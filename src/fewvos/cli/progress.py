@@ -1,16 +1,22 @@
-"""Progress bars for a terminal: the video at hand, and all of them."""
+"""Progress bars for a terminal: of a run's videos, and of work that is simply counted."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 from rich import progress as bars
 from rich.console import Console
 from rich.table import Column
 
-from fewvos.runs import Progress, Source
+if TYPE_CHECKING:
+    from fewvos.runs import Progress, Source
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from fewvos.text import printable
 
 _REFRESHES = 4  # a second; drawing takes its time from the frames
@@ -31,8 +37,8 @@ class _Rate:
         return f", {timedelta(seconds=round(work / self.rate))} left" if self.made else ""
 
 
-class Bars:
-    def __init__(self, sources: Sequence[Source]) -> None:
+class RunBars:
+    def __init__(self, sources: Sequence["Source"]) -> None:
         # A file's size stands for its length, which only opening every video would tell.
         sizes = {source.name: source.path.stat().st_size for source in sources if source.path.is_file()}
         usual = fmean(sizes.values()) if sizes else 1
@@ -61,7 +67,7 @@ class Bars:
         self._rate = _Rate()
         self._display.update(self._video, description="Starting", completed=0, figures="")
 
-    def update(self, now: Progress) -> None:
+    def update(self, now: "Progress") -> None:
         before, self._latest = self._latest, now
         if before is None or before.name != now.name:
             before, self._video_rate = now, _Rate()
@@ -85,3 +91,22 @@ class Bars:
     def _show_all(self, remaining: float) -> None:
         figures = f"{self._count - len(self._waiting):,}/{self._count:,} videos{self._rate.left(remaining)}"
         self._display.update(self._all, completed=self._total - remaining, figures=figures)
+
+
+@contextmanager
+def count_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields the function to call with how many are done, and of how many."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    columns = (bars.BarColumn(), bars.MofNCompleteColumn(), unit, bars.TimeRemainingColumn())
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        bar = display.add_task(unit, total=None)
+        yield lambda done, total: display.update(bar, completed=done, total=total)
+
+
+@contextmanager
+def percent_bar(work: str) -> Iterator[Callable[[float], None]]:
+    """Yields the function to call with the share that is done."""
+    with count_bar(f"% of {work}") as advance:
+        yield lambda share: advance(round(100 * share), 100)

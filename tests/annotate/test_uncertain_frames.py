@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fewvos.annotate.suggestions import suggest_frames
+from fewvos.annotate.uncertain_frames import suggest_frames
 from fewvos.results.rows import Row
 
 

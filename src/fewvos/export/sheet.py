@@ -1,3 +1,0 @@
-"""A contact sheet of the examples."""
-
-from fewvos.media.sheets import contact_sheet as contact_sheet
