@@ -56,6 +56,8 @@ class Config:
 
     # The specialist runs where a frame is this much more like the examples than like everyday photographs.
     familiarity_threshold: float = _between(0.19, -2, 2)
+    # The general expert's share there, with up to five examples, of the classes whose examples it reproduces.
+    general_weight: float = _between(0.47, 0, 1)
     # The size at which it works, and the most to which thin or small objects in the examples may raise that.
     specialist_pixels: int = _between(230_000, 50_000, 4_200_000)
     max_specialist_pixels: int = _between(2_400_000, 50_000, 9_000_000)

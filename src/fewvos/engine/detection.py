@@ -14,7 +14,6 @@ from fewvos.engine.flow import Flow, pixel_grid
 from fewvos.engine.general import GeneralExpert, MemoryFrame
 from fewvos.engine.keyframes import MEMORY, Window
 from fewvos.engine.model import Model
-from fewvos.engine.specialist import Specialist
 from fewvos.engine.tracking import mask_iou, warped_along, weighted_mean
 from fewvos.engine.types import Detections, EncodedFrame, SoftMasks, scaled
 
@@ -67,31 +66,36 @@ def detect_on_key_frames(window: Window, expert: GeneralExpert) -> dict[int, Det
     return {n: detect(n) for n in window.bisected(keys, disagree)}
 
 
-def detect_on_every_frame(window: Window, places: Sequence[int], specialist: Specialist) -> dict[int, Detections]:
-    """The decoder runs on every frame. Between key frames, flow brings it DINOv2's features, which cost the most."""
+def detect_on_every_frame(window: Window, places: Sequence[int], model: Model) -> dict[int, Detections]:
+    """The decoder runs on every frame. DINOv2 and SAM cost more, so flow brings their results from the key frames."""
+    specialist, keys = model.specialist(), window.key_frames(window.config.key_every)
+    is_blended = model.specialist_leads and bool(specialist.general_weights.any())
 
-    def semantic(n: int) -> list[Tensor]:
-        frame = window.frames[n]
-        return window.cache.get(frame, "semantic", lambda: specialist.semantic_features(frame.image))
+    def key_frame(n: int) -> tuple[list[Tensor], SoftMasks]:
+        def compute() -> tuple[list[Tensor], SoftMasks]:
+            features = specialist.semantic_features(window.frames[n].image)
+            return features, model.general.masks_from(window.frames[n], features[0]) if is_blended else {}
+
+        return window.cache.get(window.frames[n], "semantic", compute)
 
     def detect(n: int) -> Detections:
-        frame, sources = window.frames[n], window.sources(n, keys)
+        frame, (sources, paths) = window.frames[n], zip(*window.sources(n, keys), strict=True)
 
         def compute() -> Detections:
-            by_source = zip(*(semantic(place) for place, _ in sources), strict=True)
-            features = [_warped_mean(maps, [flows for _, flows in sources]) for maps in by_source]
-            return specialist.detect(specialist.probabilities(frame.image, features))
+            by_source, masks = zip(*map(key_frame, sources), strict=True)
+            features = [_warped_mean(maps, paths) for maps in zip(*by_source, strict=True)]
+            general = weighted_mean(map(warped_along, masks, paths)) if paths[0] else masks[0]
+            return specialist.detect(specialist.probabilities(frame.image, features), general if is_blended else None)
 
-        return window.cache.get(frame, ("specialist", *(window.frames[place].index for place, _ in sources)), compute)
+        return window.cache.get(frame, ("specialist", *(window.frames[place].index for place in sources)), compute)
 
-    keys = window.key_frames(window.config.key_every)
-    list(window.each(semantic, sorted({place for n in places for place, _ in window.sources(n, keys)})))
+    list(window.each(key_frame, sorted({place for n in places for place, _ in window.sources(n, keys)})))
     return dict(zip(places, window.each(detect, places), strict=True))
 
 
 def blended_with_specialist(window: Window, masks: Mapping[int, SoftMasks], model: Model) -> dict[int, SoftMasks]:
     """The general expert's masks, by place, averaged with the specialist's the more a frame is like the examples."""
-    detections = detect_on_every_frame(window, list(masks), model.specialist())
+    detections = detect_on_every_frame(window, list(masks), model)
     threshold = window.config.familiarity_threshold
 
     def blended(n: int) -> SoftMasks:

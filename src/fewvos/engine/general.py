@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.engine.calibration import ClassShapes
@@ -54,7 +55,7 @@ class GeneralExpert:
     config: Config
 
     def memorise(self, frame: EncodedFrame) -> MemoryFrame:
-        coarse = self._coarse(frame)
+        coarse = self._coarse(self._features(frame))
         masks, crops = self._outline(frame, coarse, coarse.soft_labels, [])
         soft_labels = np.zeros_like(coarse.soft_labels)
         for label, mask in masks.items():
@@ -63,7 +64,7 @@ class GeneralExpert:
 
     def detect(self, frame: EncodedFrame, own: MemoryFrame | None, memory: Sequence[MemoryFrame]) -> Detections:
         """A key frame's objects. `own` is the frame itself if it is a memory frame, and `memory` the others near it."""
-        coarse = own.coarse if own else self._coarse(frame)
+        coarse = own.coarse if own else self._coarse(self._features(frame))
         soft_labels = self._propagated(coarse, own.soft_labels if own else coarse.soft_labels, memory)
         masks, crops = self._outline(frame, coarse, soft_labels, own.crops if own else [])
         labels = labels_at(masks, frame.small.shape)
@@ -74,15 +75,19 @@ class GeneralExpert:
         log_odds = similarity_log_odds(similarity), embeddings, similarity_log_odds(coarse.similarity)
         return Detections(without_specks(masks, labels, ids), ids, found, *log_odds)
 
-    def reproduces(self, example: Example) -> float:
-        """The IoU with an example's own labels. It is low on parts, thin things and crowds, where SAM does harm."""
-        frame = EncodedFrame.of(Frame(0, 0, example.image), self.config.pixels)
-        found, truth = labels_at(self.detect(frame, None, []).masks, example.labels.shape), example.labels
-        ious = [
-            region_similarity((found == label) & (truth != VOID), truth == label)
-            for label in set(values_in(truth)) - {0, VOID}
-        ]
-        return float(np.mean(ious))
+    def masks_from(self, frame: EncodedFrame, features: Tensor) -> SoftMasks:
+        """One frame's masks alone, from DINOv2's patches [rows, columns, D] at whatever size another stage has them."""
+        coarse = self._coarse(F.normalize(features, dim=-1))
+        return self._outline(frame, coarse, coarse.soft_labels, [])[0]
+
+    def reproduced(self, example: Example) -> np.ndarray:
+        """[C]: the IoU with an example's own labels, or NaN. It is low on parts and thin things, where SAM does harm."""
+        frame, truth = EncodedFrame.of(Frame(0, 0, example.image), self.config.pixels), example.labels
+        found = labels_at(self.masks_from(frame, self._features(frame)), truth.shape)
+        ious = np.full(len(self.shapes.area), np.nan)
+        for label in set(values_in(truth)) - {0, VOID}:
+            ious[label - 1] = region_similarity((found == label) & (truth != VOID), truth == label)
+        return ious
 
     def follow(self, frame: EncodedFrame, warped: SoftMasks) -> SoftMasks:
         """Refine masks that flow has brought from key frames. With several classes, fewer regions bound the cost."""
@@ -91,8 +96,10 @@ class GeneralExpert:
         crops = encode_crops(sam, frame.image, accepted, regions, self.config.crop_cells, self.config)
         return refine(sam, crops, warped, warped, self.config)
 
-    def _coarse(self, frame: EncodedFrame) -> CoarsePrediction:
-        features = patch_features(self.backbones.dinov2, frame.image, self.config.patches)
+    def _features(self, frame: EncodedFrame) -> Tensor:
+        return patch_features(self.backbones.dinov2, frame.image, self.config.patches)
+
+    def _coarse(self, features: Tensor) -> CoarsePrediction:
         predicted = self.ridge.predict(features.flatten(0, 1), self.config)
         soft_labels, confidence = (each.unflatten(-1, features.shape[:2]).numpy() for each in predicted)
         similarity = np.zeros(len(soft_labels))

@@ -24,12 +24,12 @@ from fewvos.engine.specialist import Specialist
 from fewvos.engine.types import FrameCache, scaled
 from fewvos.engine.vocabulary import KindClassifier
 from fewvos.engine.workers import Map, workers
-from fewvos.media.labels import values_in
 from fewvos.methods.protocol import OnProgress, ignore_progress
-from fewvos.records import VOID, Example, ExampleSet
+from fewvos.records import Example, ExampleSet
 
 MAX_DEFERRED = 12  # examples that a fit keeps in place of a trained decoder
-MAX_SAM_OBJECTS, MIN_SAM_IOU = 4, 0.7
+# The general expert has a say on a class with this IoU on the examples themselves, and few objects in a picture.
+MIN_REPRODUCED, MAX_SAM_OBJECTS = 0.68, 6
 
 
 @dataclass(eq=False)
@@ -43,6 +43,7 @@ class Model:
     pixels: int  # at which the specialist works
     # Whether it replaces the general expert on familiar footage, or only amends that one's masks.
     specialist_leads: bool
+    general_weights: Tensor  # [C]: where it leads, the general expert's share of each class
     # Photographs of different scenes seldom resemble any footage, so their decoder is trained only when one does.
     decoder: Decoder | None
     deferred: list[Example]
@@ -65,12 +66,15 @@ class Model:
         is_one_scene = familiarity.among_examples() > config.familiarity_threshold
         has_corrections = any(each.video is not None for each in examples.examples)
         is_needed = not is_everyday or is_one_scene or has_corrections or len(early) > MAX_DEFERRED
-        leads = not is_everyday or ((is_one_scene or has_corrections) and not _suit_sam(early, general, pool.map))
+        reproduced = _reproduced(early, general, pool.map) if is_needed else torch.ones(len(examples.classes))
+        suits_sam = (reproduced > MIN_REPRODUCED) & (shapes.count <= MAX_SAM_OBJECTS)
+        leads = is_needed and not (is_everyday and bool(suits_sam.all()))
+        weights = suits_sam * config.general_weight * min((5 / len(early)) ** 0.2, 1)
         decoder, deferred = None, [] if is_needed else [_shrunk(example, pixels) for example in early]
         if is_needed:
             decoder = DecoderFitter(backbones, shapes, pixels, leads, config).fit(early, late, on_progress)
-        on_progress(1)
-        return cls(config, backbones, shapes, familiarity, general, name_check, pixels, leads, decoder, deferred)
+        parts = shapes, familiarity, general, name_check
+        return cls(config, backbones, *parts, pixels, leads, weights, decoder, deferred)
 
     @property
     def familiarity_threshold(self) -> float:
@@ -83,7 +87,7 @@ class Model:
                 logging.getLogger("fewvos").info("This footage resembles the examples; training on them.")
                 fitter = DecoderFitter(self.backbones, self.shapes, self.pixels, self.specialist_leads, self.config)
                 self.decoder = fitter.fit(self.deferred, [], ignore_progress)
-        return Specialist(self.backbones, self.decoder, self.shapes, self.pixels, self.config)
+        return Specialist(self.backbones, self.decoder, self.shapes, self.pixels, self.general_weights, self.config)
 
     def state(self) -> dict[str, Tensor]:
         records: dict[str, Any] = {
@@ -94,7 +98,7 @@ class Model:
             **{f"names/{label}": classifier for label, classifier in self.name_check.classifiers.items()},
         }
         parts = {name: vars(record) for name, record in records.items()} | {
-            "specialist": {"pixels": self.pixels, "leads": self.specialist_leads}
+            "specialist": {"pixels": self.pixels, "leads": self.specialist_leads, "weights": self.general_weights}
         }
         for number, each in enumerate(self.deferred):
             spoken = None if each.speaks_for is None else sorted(each.speaks_for)
@@ -135,17 +139,15 @@ class Model:
             ),
             parts["specialist"]["pixels"],
             parts["specialist"]["leads"],
+            parts["specialist"]["weights"],
             decoder,
             [_example(**part) for _, part in sorted(numbered("deferred").items())],
         )
 
 
-def _suit_sam(examples: Sequence[Example], general: GeneralExpert, each: Map) -> bool:
-    """Whether the examples show a few whole objects, which the general expert outlines as they were labelled."""
-    showing = [example for example in examples if set(values_in(example.labels)) - {0, VOID}]
-    if not showing or general.shapes.count.max() > MAX_SAM_OBJECTS:
-        return False
-    return bool(np.mean(list(each(general.reproduces, evenly(showing, 4)))) > MIN_SAM_IOU)
+def _reproduced(examples: Sequence[Example], general: GeneralExpert, each: Map) -> Tensor:
+    """[C]: how well the general expert outlines a few of the examples as they were labelled; 0 if none shows it."""
+    return torch.from_numpy(np.stack(list(each(general.reproduced, evenly(examples, 5))))).nanmean(0).nan_to_num()
 
 
 def _shrunk(example: Example, pixels: int) -> Example:

@@ -75,7 +75,7 @@ def is_candidate(similarity: np.ndarray, config: Config) -> np.ndarray:
 
 def confidence_log_odds(confidence: np.ndarray) -> np.ndarray:
     """From the specialist's mean probability over an object."""
-    return 12 * (confidence.astype(float) - 0.68)
+    return 10 * (confidence.astype(float) - 0.6)
 
 
 def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:

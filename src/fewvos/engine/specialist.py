@@ -14,8 +14,11 @@ from fewvos.engine.features import STRIDE, Backbones, at_area, detail_features, 
 from fewvos.engine.instances import connected_parts, merged, split_by_cores
 from fewvos.engine.rendering import labels_at, without_specks
 from fewvos.engine.scoring import confidence_log_odds
-from fewvos.engine.types import Detections, SoftMasks
+from fewvos.engine.types import Detections, SoftMasks, scaled
 from fewvos.records import Box, Picture
+
+TEMPERATURE = 2  # a decoder that has learnt a few pictures by heart is far too sure of itself
+CORE_THRESHOLD = 0.9  # high, since one bridge between two cores makes two objects one
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Specialist:
     decoder: Decoder
     shapes: ClassShapes
     pixels: int
+    general_weights: Tensor  # [C]: the general expert's share of each class's probability
     config: Config
 
     def semantic_features(self, image: Picture) -> list[Tensor]:
@@ -46,14 +50,19 @@ class Specialist:
             mean = logits(part, semantic[0][cells])
             if self.config.mirror:
                 mean = (mean + logits(part[:, ::-1], semantic[1][cells].flip(1)).flip(2)) / 2
-            return torch.cat([mean[:-1].softmax(0)[1:], mean[-1:].sigmoid()]).cpu().permute(1, 2, 0)
+            return torch.cat([(mean[:-1] / TEMPERATURE).softmax(0)[1:], mean[-1:].sigmoid()]).cpu().permute(1, 2, 0)
 
         return tiled(decode, picture.shape).permute(2, 0, 1).contiguous().numpy()
 
-    def detect(self, probabilities: np.ndarray) -> Detections:
-        classes, cores = probabilities[:-1], probabilities[-1] > 0.5
+    def detect(self, probabilities: np.ndarray, general: SoftMasks | None) -> Detections:
+        """The objects in a frame. `general` holds the general expert's masks, if they count."""
+        classes, cores = probabilities[:-1], probabilities[-1] > CORE_THRESHOLD
+        for index, weight in enumerate(self.general_weights.tolist()):
+            if weight and general is not None:
+                classes[index] *= 1 - weight
+                classes[index] += weight * scaled(general[index + 1], cores.shape) if index + 1 in general else 0
         peaks = classes.max((1, 2))
-        masks: SoftMasks = {int(n + 1): classes[n] for n in np.flatnonzero(peaks > 0.2)}
+        masks: SoftMasks = {int(n + 1): classes[n].copy() for n in np.flatnonzero(peaks > 0.2)}
         labels = labels_at(masks, cores.shape)
         objects = {label: self._objects(label, labels == label, cores) for label in masks if (labels == label).any()}
         ids, found = merged(objects, self.shapes.min_areas(self.config) * cores.size, cores.shape)
