@@ -2,7 +2,7 @@
 
 SigLIP gives each object a posterior over the names. A class is a set of those names: the ones that its own name stands
 for, if its examples bear that out, and otherwise the families that its examples are seen as.
-scripts/make_vocabulary.py makes the file of names, and benchmarks/naming.py measures the constants below.
+scripts/make_vocabulary.py makes the file of names, and benchmarks/accuracy/naming.py measures the constants below.
 """
 
 import json

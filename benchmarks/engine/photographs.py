@@ -1,14 +1,16 @@
-"""A second check: seeded episodes over other classes, on photographs that nothing shipped is made of."""
+"""J and false alarms on cluttered photographs that nothing shipped is made of, in classes that no track uses."""
 
+import argparse
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from pycocotools.coco import COCO
-from tracks import ALARM_AREA, Fit, Scores
 
-from fewvos import Example, ExampleSet
+from benchmarks.engine.ablation import is_alarm
+from benchmarks.engine.crops import judged, print_calibration
+from fewvos import Example, ExampleSet, Segmenter
 from fewvos.media.images import read_picture
 from fewvos.metrics import region_similarity
 
@@ -16,11 +18,10 @@ LICENCES = (1, 2, 3)
 TRACK_CLASSES = {"bear", "bicycle", "bird", "boat", "bus", "car", "dog", "motorcycle", "person"}
 SHOWN_AREA = 0.02  # the share of a photograph that a class must cover to be asked for in it
 QUERIES = 3  # with the class, and as many without, in each episode
-SEEDS = (101, 102)
 
 
-def photograph_scores(fit: Fit, folder: Path) -> dict[str, float]:
-    coco, scores = COCO(folder / "instances.json"), Scores()
+def main(folder: Path, preset: str, seed: int) -> None:
+    coco, scores, objects = COCO(folder / "instances.json"), defaultdict(list), []
     pool = [number for number, image in coco.imgs.items() if image["license"] in LICENCES]
 
     @cache
@@ -42,17 +43,27 @@ def photograph_scores(fit: Fit, folder: Path) -> dict[str, float]:
         name = coco.cats[category]["name"]
         if name in TRACK_CLASSES or len(numbers) < 4:
             continue
-        for seed, shots in ((seed, shots) for seed in SEEDS for shots in (1, 5)):
+        for shots in (1, 5):
             random = np.random.default_rng([seed, category, shots])
             drawn, taken = random.permutation(numbers).tolist(), min(shots, len(numbers) - 1)
             lacking = random.choice([n for n in pool if category not in areas[n]], QUERIES, replace=False).tolist()
-            segment = fit(ExampleSet((name,), tuple(example(number, category) for number in drawn[:taken])))
+            examples = ExampleSet((name,), tuple(example(number, category) for number in drawn[:taken]))
+            segmenter = Segmenter.fit(examples, preset=preset)
             for query in (example(number, category) for number in drawn[taken:][:QUERIES] + lacking):
-                (labels,) = segment([query.image])
+                (found,) = segmenter.segment([query.image])
+                objects += judged(found, query.labels)
                 if query.labels.any():
-                    scores.note(
-                        f"photographs {shots}-shot J", name, [region_similarity(labels == 1, query.labels == 1)]
-                    )
+                    scores[f"J, {shots}-shot"].append(region_similarity(found.labels == 1, query.labels == 1))
                 else:
-                    scores.note(f"photographs {shots}-shot alarms", name, [(labels == 1).mean() > ALARM_AREA])
-    return scores.figures()
+                    scores[f"False alarms, {shots}-shot"].append(is_alarm(found))
+    for figure, values in scores.items():
+        print(f"{figure}: {100 * np.mean(values):.1f} over {len(values)} photographs")
+    print_calibration(objects)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="with instances.json and images/")
+    parser.add_argument("--preset", default="balanced")
+    parser.add_argument("--seed", type=int, default=101)
+    main(**vars(parser.parse_args()))

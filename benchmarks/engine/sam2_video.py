@@ -1,11 +1,10 @@
 """The peer: SAM 2.1-tiny's video model through transformers, with the examples as the video's leading frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
 import torch
-from tracks import Fit, Segment
 from transformers import Sam2VideoConfig, Sam2VideoInferenceSession, Sam2VideoModel
 
 from fewvos import ExampleSet
@@ -15,8 +14,10 @@ from fewvos.backbones.sam import SAM
 from fewvos.media.resizing import resized
 from fewvos.records import Labels, Picture
 
+Segment = Callable[[Sequence[Picture]], Iterable[Labels]]
 
-def sam2_fit(side: int, weights: str = SAM) -> Fit:
+
+def sam2_fit(side: int, weights: str = SAM) -> Callable[[ExampleSet], Segment]:
     """For one class. It runs in bfloat16 wherever that is faster than float32."""
     runtime = Runtime.choose()
     runtime = Runtime(runtime.device, torch.float32 if runtime.dtype == torch.float32 else torch.bfloat16)
