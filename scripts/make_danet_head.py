@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fewvos.papers.methods.danet import DANet
 from fewvos.papers.networks.checkpoints import load_checkpoint, save_checkpoint
-from fewvos.papers.networks.patch_encoder import DINOV2
+from fewvos.papers.networks.dinov2_encoder import DINOV2
 from fewvos.papers.training.data import open_training_data
 from fewvos.papers.training.recipes import choose_recipe
 from fewvos.papers.training.trainer import Machine, Trainer, training_runtime
@@ -51,6 +51,6 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     options = parser.parse_args()
     data = training_data(options.annotations, options.work / "photographs")
-    checkpoint = load_checkpoint(train("danet", data, options.work / "danet-2020"), "danet")
+    checkpoint = load_checkpoint(train("danet", data, options.work / "run"), "danet")
     halved = {name: tensor.half() for name, tensor in checkpoint.tensors.items()}
     save_checkpoint(DANet.shipped, replace(checkpoint, tensors=halved))

@@ -20,7 +20,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from fewvos.backbones.runtime import Runtime
 from fewvos.papers.methods.danet.network import DomainAgentNetwork, FullAttentionNetwork
 from fewvos.papers.networks.canvas import LETTERBOX, Canvas
-from fewvos.papers.networks.convolutional import for_inference, network_input
+from fewvos.papers.networks.layers import for_inference, network_input
 
 COUNTS = (5, 10, 20, 30, 40)
 TIMED_SHOTS = (5, 20, 40)
@@ -39,7 +39,7 @@ def cost(network, shots, frames, canvas, runtime):
     seconds = []
     for _ in range(3):
         started = time.perf_counter()
-        network.segment({0: pictures[shots:]}, network.memorise({0: pictures[:shots]}, masks)).sum().item()
+        network.segment({0: pictures[shots:]}, network.encode_support({0: pictures[:shots]}, masks)).sum().item()
         seconds.append(time.perf_counter() - started)
     if on_gpu:
         return min(seconds), torch.cuda.max_memory_allocated() / 1e9

@@ -14,7 +14,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.papers.claims import lay_out_swapped
+from benchmarks.papers.claims import link_benchmark, listed_episodes
 from fewvos.cli.options import parse_settings
 from fewvos.media.images import write_picture
 from fewvos.media.masks import read_labels, write_labels
@@ -114,6 +114,10 @@ if __name__ == "__main__":
     parser.add_argument("--every", type=int, default=5)
     options = parser.parse_args()
     lay_out_videos(options.bench, options.work / "videos")
-    lay_out_swapped(options.bench, options.work / "episodes", ("videos", "company", "stills"), another_class)
+    episodes = listed_episodes(options.bench, ("videos", "company", "stills"))
+    episodes += [
+        each | {"track": "swapped", "examples": another_class(each)} for each in episodes if each["track"] == "stills"
+    ]
+    link_benchmark(options.bench, options.work / "episodes", episodes)
     with ThreadPoolExecutor(options.jobs) as pool:
         list(pool.map(lambda name: train_and_score(name, options), options.runs))

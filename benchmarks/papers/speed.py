@@ -22,7 +22,7 @@ from fewvos.media.video import open_video
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice
 from fewvos.methods.streaming import stream
-from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.tti.classifiers import Query, Support
 from fewvos.papers.methods.tti.settings import TTISettings
 from fewvos.papers.methods.tti.solver import solve
 from fewvos.papers.networks.canvas import LETTERBOX
@@ -57,10 +57,10 @@ def frame_seconds(method, bench, count):
 def solver_seconds(runtime, count):
     dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype
     inside = (torch.arange(31 * 54) < 400).float()
-    places = torch.randn(5 + count, 31 * 54, 512) + inside[:, None] * torch.randn(512) / 2
-    places = F.normalize(places.relu(), dim=2).to(runtime.device, dtype)
-    support = Support(places[:5].flatten(0, 1), inside.repeat(5).to(runtime.device), 5)
-    query = Query(places[5:].unflatten(1, (31, 54)), torch.ones(241, 425, dtype=torch.bool, device=runtime.device))
+    positions = torch.randn(5 + count, 31 * 54, 512) + inside[:, None] * torch.randn(512) / 2
+    positions = F.normalize(positions.relu(), dim=2).to(runtime.device, dtype)
+    support = Support(positions[:5].flatten(0, 1), inside.repeat(5).to(runtime.device), 5)
+    query = Query(positions[5:].unflatten(1, (31, 54)), torch.ones(241, 425, dtype=torch.bool, device=runtime.device))
     started = time.perf_counter()
     solve(support, query, TTISettings()).cpu()
     return (time.perf_counter() - started) / count

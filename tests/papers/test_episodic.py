@@ -17,7 +17,7 @@ from fewvos.papers.losses import cross_entropy, iou_loss
 from fewvos.papers.methods.danet.network import agent_attention, attention
 from fewvos.papers.methods.episodic import mask_weights
 from fewvos.papers.networks.canvas import Canvas
-from fewvos.papers.networks.convolutional import channels_last, network_input
+from fewvos.papers.networks.layers import channels_last, network_input
 from fewvos.papers.networks.resnet import STANDARD_STEM_WEIGHTS
 from fewvos.papers.training.objectives import create_objective
 from fewvos.papers.training.recipes import choose_recipe
@@ -37,7 +37,7 @@ def estimates(method, images):
 
 def test_agent_attention_is_the_product_of_its_two_matrices():
     torch.manual_seed(0)
-    query, agent_query, agent_key, key = (torch.randn(2, places, 128) for places in (35, 7, 7, 21))
+    query, agent_query, agent_key, key = (torch.randn(2, positions, 128) for positions in (35, 7, 7, 21))
     value = torch.randn(2, 21, 512)
 
     def matrix(q, k):
@@ -94,8 +94,8 @@ def test_any_shape_several_classes_and_a_restored_state(name):
     network, canvas = method.network, method.canvas
     support, query = (network_input([canvas.picture(x) for x in part], EXACT) for part in (images[:2], images[1:3]))
     masks = torch.from_numpy(np.stack([canvas.labels(MAN.labels), canvas.labels(1 - MAN.labels)]))[:, None]
-    together = network.segment({0: query}, network.memorise({0: support}, masks))
-    alone = network.segment({0: query[1:]}, network.memorise({0: support[1:]}, masks[1:]))
+    together = network.segment({0: query}, network.encode_support({0: support}, masks))
+    alone = network.segment({0: query[1:]}, network.encode_support({0: support[1:]}, masks[1:]))
     torch.testing.assert_close(together[1:], alone, atol=2e-3, rtol=0)
 
 

@@ -21,7 +21,7 @@ from fewvos.papers.datasets.tasks import load_tasks
 from fewvos.papers.evaluation.benchmark import PAPERS_SIZES, Protocol, open_benchmark
 from fewvos.papers.evaluation.published import ROWS
 from fewvos.papers.evaluation.runner import evaluate
-from fewvos.papers.methods.tti.backbones import PatchBackbone
+from fewvos.papers.methods.tti.backbones import Dinov2Backbone
 from fewvos.records import ExampleSet
 from fewvos.runs.cluster import connect
 
@@ -48,8 +48,8 @@ def work(tmp_path_factory):
 @pytest.fixture
 def encoded(monkeypatch):
     """The pictures that DINOv2 is run on."""
-    pictures, features = [], PatchBackbone.features
-    monkeypatch.setattr(PatchBackbone, "features", lambda self, x: (pictures.append(x), features(self, x))[1])
+    pictures, features = [], Dinov2Backbone.features
+    monkeypatch.setattr(Dinov2Backbone, "features", lambda self, x: (pictures.append(x), features(self, x))[1])
     return pictures
 
 

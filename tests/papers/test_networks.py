@@ -16,7 +16,7 @@ from fewvos.errors import FewvosError
 from fewvos.papers.methods.danet.network import FullAttentionNetwork
 from fewvos.papers.networks.canvas import Canvas
 from fewvos.papers.networks.checkpoints import METADATA_KEY, Checkpoint, load_checkpoint, save_checkpoint
-from fewvos.papers.networks.convolutional import for_inference, network_input
+from fewvos.papers.networks.layers import for_inference, network_input
 from fewvos.papers.networks.pspnet import PSPNet
 from fewvos.papers.networks.resnet import DEEP_STEM_WEIGHTS, ResNet50, imagenet_weights, stem_of
 
@@ -49,7 +49,7 @@ def test_resnet_equals_the_one_in_transformers_at_its_stride():
     from transformers import ResNetConfig, ResNetModel
 
     ours = ResNet50("standard", 2).eval()
-    ours.take(imagenet_weights())
+    ours.load_pretrained(imagenet_weights())
     theirs = ResNetModel(ResNetConfig(depths=[3, 4], hidden_sizes=[256, 512])).eval()
     for mine, other in zip(
         ours.layer1 + ours.layer2, [b for s in theirs.encoder.stages for b in s.layers], strict=True
@@ -73,7 +73,7 @@ def test_a_deep_stem_in_timms_layout(tmp_path):
     save_file(renamed, tmp_path / "resnet50s.gluon_in1k" / "model.safetensors")
     loaded = imagenet_weights(DEEP_STEM_WEIGHTS, str(tmp_path))
     network = ResNet50(stem_of(loaded), 3)
-    network.take(loaded)
+    network.load_pretrained(loaded)
     assert all(torch.equal(tensor, tensors[name]) for name, tensor in network.state_dict().items())
 
 

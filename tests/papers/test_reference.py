@@ -9,12 +9,12 @@ import torch.nn.functional as F
 from papers_support import EXACT, REFERENCE, authors_file
 
 from fewvos.papers.methods.danet.network import DomainAgentNetwork
-from fewvos.papers.methods.episodic import full_size
+from fewvos.papers.methods.episodic import upsample_logits
 from fewvos.papers.methods.tti import TTI, NaiveTemporal, RePRI
-from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.tti.classifiers import Query, Support
 from fewvos.papers.methods.tti.solver import solve
 from fewvos.papers.networks.checkpoints import load_checkpoint
-from fewvos.papers.networks.convolutional import for_inference
+from fewvos.papers.networks.layers import for_inference
 from fewvos.papers.networks.pspnet import PSPNet
 
 VARIANTS = {
@@ -65,6 +65,8 @@ def test_pspnet(stored, tmp_path):
 def test_danet(stored, tmp_path):
     checkpoint = load_checkpoint(authors_file("danet", tmp_path, prefix=""), "danet")
     network = for_inference(checkpoint.build(DomainAgentNetwork), EXACT)
-    memory = network.memorise({0: stored["support"]}, stored["masks"][None])
+    memory = network.encode_support({0: stored["support"]}, stored["masks"][None])
     logits = torch.cat([network.segment({0: clip}, memory) for clip in stored["query"].split(5)])
-    torch.testing.assert_close(full_size(logits, (65, 97)).sigmoid()[:, ::2, ::2], stored["danet"], atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        upsample_logits(logits, (65, 97)).sigmoid()[:, ::2, ::2], stored["danet"], atol=1e-3, rtol=0
+    )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from fewvos.errors import FewvosError
 from fewvos.papers.datasets.composites import composite_clips
 from fewvos.papers.networks.canvas import Canvas
-from fewvos.papers.training.augmentation import augmented, prepared
+from fewvos.papers.training.augmentation import augment, preprocess
 from fewvos.papers.training.data import open_training_data
 from fewvos.papers.training.recipes import choose_recipe
 from fewvos.papers.training.samples import CompositeSamples, EpisodeSamples, FrameSamples
@@ -58,7 +58,9 @@ def test_bad_settings(setting):
 def test_only_base_classes_train_and_validate(youtube):
     assert youtube.left_out == ("person", "skateboard", "deer") and len(youtube.classes) == 5
     assert (len(youtube.training.clips), len(youtube.validation.clips)) == (45, 5)
-    assert all(clip.shown.keys() <= set(youtube.classes) for clip in youtube.training.clips + youtube.validation.clips)
+    assert all(
+        clip.class_frames.keys() <= set(youtube.classes) for clip in youtube.training.clips + youtube.validation.clips
+    )
     assert all(int(clip.name.split()[0]) > 72 for clip in youtube.validation.clips)  # the last of each class
 
 
@@ -137,7 +139,7 @@ def test_augmentation_keeps_labels_on_their_pixels(style, size, upright, seed):
     labels = np.zeros((160, 110) if upright else (110, 160), np.uint8)
     labels[20:70, 30:75] = 1
     canvas = Canvas.parse(size)
-    pair = prepared(np.dstack([255 * labels] * 3), labels, style, canvas)
-    for picture, moved in augmented([pair, pair], style, canvas, Random(seed), mirror=upright):
+    pair = preprocess(np.dstack([255 * labels] * 3), labels, style, canvas)
+    for picture, moved in augment([pair, pair], style, canvas, Random(seed), mirror=upright):
         assert moved.shape == canvas.shape
         assert ((picture[..., 1] > 127) != (moved == 1))[moved != 255].mean() < 0.025

@@ -12,7 +12,7 @@ from torch.utils.data import default_collate
 import fewvos
 from fewvos.cli.app import run
 from fewvos.papers.networks.checkpoints import load_checkpoint
-from fewvos.papers.networks.patch_encoder import DINOV2
+from fewvos.papers.networks.dinov2_encoder import DINOV2
 from fewvos.papers.networks.resnet import STANDARD_STEM_WEIGHTS, imagenet_weights
 from fewvos.papers.training.data import open_training_data
 from fewvos.papers.training.objectives import create_objective

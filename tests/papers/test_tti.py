@@ -12,9 +12,9 @@ from fewvos.errors import FewvosError
 from fewvos.methods import create_method
 from fewvos.methods.protocol import Choice
 from fewvos.metrics import region_similarity
-from fewvos.papers.methods.common import class_mask, estimate_from
-from fewvos.papers.methods.tti import terms
-from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.common import class_mask, logits_to_estimate
+from fewvos.papers.methods.tti import losses
+from fewvos.papers.methods.tti.classifiers import Query, Support
 from fewvos.papers.methods.tti.settings import TTISettings
 from fewvos.papers.methods.tti.solver import solve
 from fewvos.records import Example, ExampleSet
@@ -24,7 +24,7 @@ SMALL = {"tokens": 120}
 PAPER = TTISettings(recipe="paper")
 
 
-def problem(frames=4):
+def classifiers(frames=4):
     torch.manual_seed(0)
     inside = (torch.arange(30) < 9).float()
     features = F.normalize(torch.randn(frames + 1, 30, 8) + 4 * inside[:, None], dim=2)
@@ -33,15 +33,15 @@ def problem(frames=4):
 
 def test_local_term_in_both_recipes():
     r = torch.tensor([0.1, 0.3, 0.2, 0.6])
-    assert terms.local_term(r, TTISettings()) == pytest.approx(4 / 9 * ((0.2 + 0.1 + 0.1) + (0.1 + 0.4 + 0.3)))
-    assert terms.local_term(r, TTISettings(window=2)) == pytest.approx(0.2 + 0.1 + 0.4)
-    assert terms.local_term(r, TTISettings(window=5)) == 0
-    assert terms.local_term(r, replace(PAPER, window=2)) == pytest.approx(2 * (0.7 + 0.1 + 0.3))
+    assert losses.local_term(r, TTISettings()) == pytest.approx(4 / 9 * ((0.2 + 0.1 + 0.1) + (0.1 + 0.4 + 0.3)))
+    assert losses.local_term(r, TTISettings(window=2)) == pytest.approx(0.2 + 0.1 + 0.4)
+    assert losses.local_term(r, TTISettings(window=5)) == 0
+    assert losses.local_term(r, replace(PAPER, window=2)) == pytest.approx(2 * (0.7 + 0.1 + 0.3))
 
 
 @pytest.mark.parametrize("form", ["paper", "2021", "release"])
 def test_global_term_against_its_equations(form):
-    _, query = problem()
+    _, query = classifiers()
     p, omega = torch.rand(4, 30), torch.randn(8).abs()
     expected = 0
     for p_t, f in zip(p, query.features, strict=True):
@@ -54,21 +54,21 @@ def test_global_term_against_its_equations(form):
         }[form]
     expected = float(expected)
     arguments = p, omega, F.cosine_similarity(query.features, omega, 2), query
-    assert terms.global_term(*arguments, TTISettings(background=form)) == pytest.approx(expected, rel=1e-5)
-    assert terms.global_term(*arguments, replace(PAPER, background=form)) == pytest.approx(expected / 4, rel=1e-5)
+    assert losses.global_term(*arguments, TTISettings(background=form)) == pytest.approx(expected, rel=1e-5)
+    assert losses.global_term(*arguments, replace(PAPER, background=form)) == pytest.approx(expected / 4, rel=1e-5)
 
 
 def test_every_switch_changes_the_result():
     changes = [{}, {"global_term": False}, {"local_term": False}, {"keyframe": False}, {"shared_weights": True}]
     changes += [{"window": 2}, {"background": "paper"}, {"background": "release"}, {"recipe": "paper"}]
-    results = [solve(*problem(), TTISettings(**change)) for change in changes]
+    results = [solve(*classifiers(), TTISettings(**change)) for change in changes]
     assert len({result.numpy().tobytes() for result in results}) == len(changes)
-    assert all(((result > 0) == problem()[0].foreground).float().mean() > 0.8 for result in results)
+    assert all(((result > 0) == classifiers()[0].foreground).float().mean() > 0.8 for result in results)
 
 
 def test_proportions_of_nothing_or_everything_give_no_nan():
     proportion = torch.tensor([0.0, 1.0], requires_grad=True)
-    terms.divergence(proportion, proportion.detach()).backward()
+    losses.divergence(proportion, proportion.detach()).backward()
     assert proportion.grad.isfinite().all()
 
 
@@ -142,7 +142,7 @@ def test_an_example_says_nothing_about_classes_that_it_does_not_speak_for():
 
 
 def test_the_highest_logit_wins_and_presence_agrees_with_the_mask():
-    estimate = estimate_from(torch.tensor([[[1.0, 1, -1]], [[-1, 2, -1]], [[-3, -2, -1]]]), (1, 3))
+    estimate = logits_to_estimate(torch.tensor([[[1.0, 1, -1]], [[-1, 2, -1]], [[-3, -2, -1]]]), (1, 3))
     assert estimate.labels.tolist() == [[1, 2, 0]]
     assert estimate.presence == pytest.approx(torch.tensor([1.0, 2, -1]).sigmoid().tolist())
 

@@ -37,7 +37,7 @@ def smoothed_cross_entropy(logits: Tensor, labels: Tensor, smoothing: float = 0.
 
 
 def dense_contrastive_loss(first: Tensor, second: Tensor, temperature: float) -> Tensor:
-    """Draw each place of `first` to its best match in `second`, and away from the rest. Both are [N, C, h, w]."""
+    """Draw each position of `first` to its best match in `second`, and away from the rest. Both are [N, C, h, w]."""
     first, second = (F.normalize(maps.float().flatten(2), dim=1) for maps in (first, second))
     similarity = (first.mT @ second).float() / temperature
     return (similarity.logsumexp(2) - similarity.amax(2)).mean()

@@ -1,4 +1,4 @@
-"""What every reader gives: clips whose frames are decoded only when they are asked for."""
+"""Labelled clips and data sets of them, which every reader returns. Frames are decoded on demand."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -27,7 +27,7 @@ class LabelledClip(ABC):
 
     @property
     @abstractmethod
-    def shown(self) -> Mapping[str, Sequence[int]]:
+    def class_frames(self) -> Mapping[str, Sequence[int]]:
         """The frames that show each of its classes."""
 
     @property
@@ -56,7 +56,7 @@ class LabelledClip(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Collection:
+class ClipDataset:
     """A data set. If it has the papers' folds, `folds` holds the novel classes of each, from fold 1."""
 
     kind: str
@@ -66,11 +66,11 @@ class Collection:
     notes: tuple[str, ...] = ()  # how it differs from the published set
 
     @cached_property
-    def showing(self) -> Mapping[str, Sequence[LabelledClip]]:
+    def clips_by_class(self) -> Mapping[str, Sequence[LabelledClip]]:
         """The clips that show each class."""
         found: dict[str, list[LabelledClip]] = {name: [] for name in self.classes}
         for clip in self.clips:
-            for name in clip.shown:
+            for name in clip.class_frames:
                 found[name].append(clip)
         return found
 
@@ -87,11 +87,11 @@ def frames_by_class(classes_by_frame: Iterable[Iterable[str]]) -> dict[str, list
     return dict(shown)
 
 
-def first_existing(what: str, *places: Path) -> Path:
-    for place in places:
-        if place.exists():
-            return place
-    raise FewvosError(f"{places[0]} is missing. Put {what} there.")
+def first_existing(what: str, *candidates: Path) -> Path:
+    for path in candidates:
+        if path.exists():
+            return path
+    raise FewvosError(f"{candidates[0]} is missing. Put {what} there.")
 
 
 def require_files(files: Iterable[Path], what: str) -> None:
@@ -101,19 +101,19 @@ def require_files(files: Iterable[Path], what: str) -> None:
         raise FewvosError(f"{missing[0]} is missing{more}. Unpack all of {what}.")
 
 
-def stamp(files: Iterable[Path]) -> str:
+def fingerprint(files: Iterable[Path]) -> str:
     """Changes when one of the files does."""
     changes = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
     return hashlib.sha256(repr(changes).encode()).hexdigest()
 
 
-def differs(what: str, found: int, published: int) -> tuple[str, ...]:
+def size_note(what: str, found: int, published: int) -> tuple[str, ...]:
     return (
         () if found == published else (f"This is not the published set: it has {found:,} {what}, not {published:,}.",)
     )
 
 
-def among(wanted: Sequence[str], present: Iterable[str], what: str) -> list[str]:
+def match_names(wanted: Sequence[str], present: Iterable[str], what: str) -> list[str]:
     """The names that are meant, whatever their case, and with spaces for underscores."""
     known = {folded(name).replace("_", " "): name for name in present}
     for name in wanted:

@@ -15,12 +15,12 @@ from fewvos.formats.coco import annotations_by_image, category_names, id_of
 from fewvos.formats.documents import Location, grouped, reading
 from fewvos.formats.ytvis import as_coco
 from fewvos.papers.datasets.clips import (
-    Collection,
+    ClipDataset,
     LabelledClip,
-    differs,
     first_existing,
     frames_by_class,
     require_files,
+    size_note,
 )
 from fewvos.records import Labels
 
@@ -43,7 +43,7 @@ class CocoClip(LabelledClip):
         self.min_pixels = 0
 
     @cached_property
-    def shown(self) -> Mapping[str, Sequence[int]]:
+    def class_frames(self) -> Mapping[str, Sequence[int]]:
         areas: list[Counter[str]] = [Counter() for _ in self.annotations]
         for area, annotations in zip(areas, self.annotations, strict=True):
             for annotation in annotations:
@@ -57,15 +57,13 @@ class CocoClip(LabelledClip):
     def labels(self, frame: int, classes: Sequence[str]) -> Labels:
         labels = np.zeros(self.shape, np.uint8)
         with reading(self.origin):
-            for annotation in sorted(
-                self.annotations[frame], key=lambda annotation: -annotation.area
-            ):  # small ones on top
+            for annotation in sorted(self.annotations[frame], key=lambda each: -each.area):  # small ones on top
                 if annotation.name in classes:
                     labels[rle.decode(annotation.segmentation, *self.shape)] = classes.index(annotation.name) + 1
         return labels
 
 
-def read_coco(path: Path, document: Any, min_pixels: int) -> Collection:
+def read_coco(path: Path, document: Any, min_pixels: int) -> ClipDataset:
     location, clips = Location(path), []
     with reading(path):
         names, by_image = category_names(document), annotations_by_image(document)
@@ -77,10 +75,10 @@ def read_coco(path: Path, document: Any, min_pixels: int) -> Collection:
                     area = float(annotation.get("area") or 0) or rle.decode(segmentation, *clip.shape).sum()
                     clip.annotations[0].append(Annotation(names[id_of(annotation["category_id"])], segmentation, area))
             clips.append(clip)
-    return Collection("coco", tuple(dict.fromkeys(names.values())), _distinct(clips, path))
+    return ClipDataset("coco", tuple(dict.fromkeys(names.values())), _distinct(clips, path))
 
 
-def read_youtube_vis(path: Path, document: Any) -> Collection:
+def read_youtube_vis(path: Path, document: Any) -> ClipDataset:
     """Only the training set has public masks, so the papers use it alone. Fold n tests the ids n, n + 4, ..."""
     frames = first_existing("the videos' frames", path.parent / "JPEGImages", path.parent / "train" / "JPEGImages")
     with reading(path):
@@ -98,8 +96,8 @@ def read_youtube_vis(path: Path, document: Any) -> Collection:
         folds = tuple(tuple(names[key] for key in names if (int(key) - 1) % FOLDS == fold) for fold in range(FOLDS))
         ordered = _distinct([clips[video] for video in sorted(clips, key=int)], path)
     require_files((file for clip in ordered for file in clip.pictures), "YouTube-VIS's training frames")
-    notes = differs("videos", len(clips), YOUTUBE_VIS_VIDEOS)
-    return Collection("youtube-vis", tuple(names.values()), ordered, folds, notes)
+    notes = size_note("videos", len(clips), YOUTUBE_VIS_VIDEOS)
+    return ClipDataset("youtube-vis", tuple(names.values()), ordered, folds, notes)
 
 
 def _shape(entry: Mapping[str, Any]) -> tuple[int, int]:

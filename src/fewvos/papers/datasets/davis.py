@@ -10,13 +10,13 @@ from fewvos.formats.documents import read_text
 from fewvos.formats.legend import Legend
 from fewvos.formats.mask_pictures import Value, read_mask
 from fewvos.media.paths import is_picture, listing
-from fewvos.papers.datasets.clips import Collection, first_existing, frames_by_class
+from fewvos.papers.datasets.clips import ClipDataset, first_existing, frames_by_class
 from fewvos.papers.datasets.mask_files import MaskFileClip
 
 MaskValues = Mapping[Path, Sequence[Value]]  # the values in each mask
 
 
-def read_davis(root: Path, split: str | None = None) -> Collection:
+def read_davis(root: Path, split: str | None = None) -> ClipDataset:
     """With a classes.txt, a mask's values are classes. Without, as in DAVIS, each object is a class of its own."""
     annotations = first_existing("a folder of masks for each video", root / "Annotations")
     level = next((name for name in ("480p", "Full-Resolution", "1080p") if (annotations / name).is_dir()), "")
@@ -36,12 +36,12 @@ def read_davis(root: Path, split: str | None = None) -> Collection:
         meaning = _meanings(by_mask, shared) if class_list.lines else _objects(by_mask, video)
         clip = MaskFileClip(video, _pictures(root / "JPEGImages" / level / video, by_mask), list(by_mask), meaning)
         clip.numbered = numbered
-        clip.shown = frames_by_class(
+        clip.class_frames = frames_by_class(
             [meaning[value] for value in values if meaning.get(value, IGNORED) != IGNORED]
             for values in by_mask.values()
         )
         clips.append(clip)
-    return Collection("davis", tuple(dict.fromkeys(name for clip in clips for name in clip.shown)), clips)
+    return ClipDataset("davis", tuple(dict.fromkeys(name for clip in clips for name in clip.class_frames)), clips)
 
 
 def _mask_values(folder: Path, numbered: int) -> MaskValues:

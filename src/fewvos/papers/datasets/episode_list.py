@@ -21,9 +21,8 @@ class ListedVideo(LabelledClip):
 
     def __init__(self, root: Path, name: str) -> None:
         files, folders = listing(first_existing("the videos", root / "videos"))
-        sources = [file for file in files if is_video(file) and file.stem == name] + [
-            f for f in folders if f.name == name
-        ]
+        sources = [file for file in files if is_video(file) and file.stem == name]
+        sources += [folder for folder in folders if folder.name == name]
         if len(sources) != 1:
             raise FewvosError(f"{root / 'videos'} has {len(sources)} videos named {name!r}. Keep exactly one there.")
         truth = first_existing("a mask for each frame", root / "truth" / name)
@@ -34,7 +33,7 @@ class ListedVideo(LabelledClip):
         super().__init__(name, sources * count)
 
     @cached_property
-    def shown(self) -> Mapping[str, Sequence[int]]:
+    def class_frames(self) -> Mapping[str, Sequence[int]]:
         return {}
 
     @property

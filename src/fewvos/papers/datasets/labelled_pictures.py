@@ -13,7 +13,7 @@ from fewvos.formats.documents import grouped
 from fewvos.formats.examples import ordered_classes, speaking_for_own_classes
 from fewvos.formats.readers import open_datasets
 from fewvos.formats.sampling import scan
-from fewvos.papers.datasets.clips import Collection, LabelledClip, frames_by_class
+from fewvos.papers.datasets.clips import ClipDataset, LabelledClip, frames_by_class
 from fewvos.records import Example, Labels, Picture
 
 
@@ -28,7 +28,7 @@ class _Entries:
         shown = {entry: names for entry, names in shown.items() if not entry.is_lookalike}
         self.classes = tuple(ordered_classes(datasets, {name for names in shown.values() for name in names}, path))
         self.entries = list(speaking_for_own_classes(shown, datasets, self.classes))
-        self.shown = list(shown.values())
+        self.classes_by_entry = list(shown.values())
 
     def __reduce__(self) -> tuple[object, ...]:  # entries hold closures, so a spawned worker opens the files again
         return _Entries, (self.path,)
@@ -42,8 +42,8 @@ class PictureClip(LabelledClip):
         self._source, self._numbers = source, numbers
 
     @cached_property
-    def shown(self) -> Mapping[str, Sequence[int]]:
-        return frames_by_class(sorted(self._source.shown[number]) for number in self._numbers)
+    def class_frames(self) -> Mapping[str, Sequence[int]]:
+        return frames_by_class(sorted(self._source.classes_by_entry[number]) for number in self._numbers)
 
     @property
     def files(self) -> Iterable[Path]:
@@ -64,7 +64,7 @@ class PictureClip(LabelledClip):
         return self._source.entries[self._numbers[frame]]
 
 
-def read_labelled_pictures(path: Path) -> Collection:
+def read_labelled_pictures(path: Path) -> ClipDataset:
     """Pictures of one video or folder stay together, so that none is scored with its neighbour as an example."""
     source = _Entries(path)
     groups = grouped(range(len(source.entries)), lambda number: source.entries[number].group or number)
@@ -75,4 +75,4 @@ def read_labelled_pictures(path: Path) -> Collection:
     clips = [
         PictureClip(f"{numbers[0]} {source.entries[numbers[0]].name}", source, numbers) for numbers in groups.values()
     ]
-    return Collection("pictures", source.classes, clips, notes=notes)
+    return ClipDataset("pictures", source.classes, clips, notes=notes)

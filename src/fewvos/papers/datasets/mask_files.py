@@ -24,7 +24,7 @@ class MaskFileClip(LabelledClip):
         self.masks, self.names = masks, names
 
     @cached_property
-    def shown(self) -> Mapping[str, Sequence[int]]:
+    def class_frames(self) -> Mapping[str, Sequence[int]]:
         return frames_by_class(map(self.classes_in, range(len(self))))
 
     @property

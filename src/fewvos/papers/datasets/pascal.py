@@ -7,7 +7,7 @@ from fewvos.formats.dataset import IGNORED
 from fewvos.formats.documents import read_text
 from fewvos.formats.mask_pictures import Value
 from fewvos.media.paths import is_picture, listing
-from fewvos.papers.datasets.clips import MIN_PIXELS, Collection, differs, first_existing, require_files
+from fewvos.papers.datasets.clips import MIN_PIXELS, ClipDataset, first_existing, require_files, size_note
 from fewvos.papers.datasets.mask_files import MaskFileClip
 from fewvos.records import VOID
 
@@ -31,7 +31,7 @@ def find_pascal(path: Path) -> Path | None:
     return next((root for root in roots if (root / MASKS).is_dir() or any(root.glob("SegmentationClass/2007_*"))), None)
 
 
-def read_pascal(path: Path, split: str, lists: Path | None = None) -> Collection:
+def read_pascal(path: Path, split: str, lists: Path | None = None) -> ClipDataset:
     """`lists` may hold train.txt and val.txt. If not, VOC's own list validates, and all other masks train."""
     root = find_pascal(path) or path
     masks = first_existing("the class masks of VOC 2012 and SBD together", root / MASKS)
@@ -49,8 +49,8 @@ def read_pascal(path: Path, split: str, lists: Path | None = None) -> Collection
     for clip in clips:
         clip.min_pixels = MIN_PIXELS
     require_files((file for clip in clips for file in clip.files), "PASCAL VOC 2012 and SBD's masks")
-    notes = differs(f"{split} images", len(clips), PUBLISHED_IMAGES[split])
-    return Collection("pascal-5i", CLASSES, clips, FOLDS, notes)
+    notes = size_note(f"{split} images", len(clips), PUBLISHED_IMAGES[split])
+    return ClipDataset("pascal-5i", CLASSES, clips, FOLDS, notes)
 
 
 def _listed(path: Path) -> list[str]:

@@ -11,7 +11,7 @@ from random import Random
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
 from fewvos.formats.documents import read_json, reading
-from fewvos.papers.datasets.clips import Collection, LabelledClip
+from fewvos.papers.datasets.clips import ClipDataset, LabelledClip
 from fewvos.papers.datasets.mask_files import MaskFileClip
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Draw:
+class TaskSampler:
     """One run over one group of classes. Each class has its own random stream, so choosing classes changes no task."""
 
     group: str
@@ -48,9 +48,9 @@ class Draw:
         return Task(self.group, self.run, (name,), query.name, tuple(frames), shots)
 
 
-def draw_shots(random: Random, clips: Sequence[LabelledClip], name: str, count: int) -> Shots:
+def sample_shots(random: Random, clips: Sequence[LabelledClip], name: str, count: int) -> Shots:
     """Up to `count` different frames of the class: one from each clip, and then more from each in turn."""
-    unused = deque((clip, list(clip.shown[name])) for clip in random.sample(clips, min(count, len(clips))))
+    unused = deque((clip, list(clip.class_frames[name])) for clip in random.sample(clips, min(count, len(clips))))
     shots: list[tuple[LabelledClip, int]] = []
     while unused and len(shots) < count:
         clip, frames = unused.popleft()
@@ -60,65 +60,73 @@ def draw_shots(random: Random, clips: Sequence[LabelledClip], name: str, count: 
     return shots
 
 
-def youtube_vis_tasks(data: Collection, draw: Draw) -> Iterator[Task]:
+def youtube_vis_tasks(data: ClipDataset, sampler: TaskSampler) -> Iterator[Task]:
     """One support set serves all other videos of its class, each cut to the frames where the class is annotated."""
-    for name in draw.classes:
-        if len(videos := data.showing[name]) <= draw.shots:
-            raise _too_few(name, len(videos), draw.shots)
-        support = draw_shots(draw.random(name), videos, name, draw.shots)
-        yield from (draw.task(name, v, v.shown[name], support) for v in videos if v not in dict(support))
+    for name in sampler.classes:
+        if len(videos := data.clips_by_class[name]) <= sampler.shots:
+            raise _too_few(name, len(videos), sampler.shots)
+        support = sample_shots(sampler.random(name), videos, name, sampler.shots)
+        yield from (sampler.task(name, v, v.class_frames[name], support) for v in videos if v not in dict(support))
 
 
-def photograph_tasks(data: Collection, draw: Draw, count: int) -> Iterator[Task]:
+def photograph_tasks(data: ClipDataset, sampler: TaskSampler, count: int) -> Iterator[Task]:
     """A task is a photograph, one of its classes, and other photographs of that class."""
-    usable = {name for name in draw.classes if len(data.showing[name]) > draw.shots}
-    queries = [clip for clip in data.clips if usable & clip.shown.keys()]
+    usable = {name for name in sampler.classes if len(data.clips_by_class[name]) > sampler.shots}
+    queries = [clip for clip in data.clips if usable & clip.class_frames.keys()]
     if not queries:
-        name = max(draw.classes, key=lambda name: len(data.showing[name]))
-        raise _too_few(name, len(data.showing[name]), draw.shots)
-    random = draw.random()
+        name = max(sampler.classes, key=lambda name: len(data.clips_by_class[name]))
+        raise _too_few(name, len(data.clips_by_class[name]), sampler.shots)
+    random = sampler.random()
     for query in islice(cycle(random.sample(queries, len(queries))), count):
-        name = random.choice(sorted(usable & query.shown.keys()))
-        others = [clip for clip in data.showing[name] if clip is not query]
-        yield draw.task(name, query, [0], draw_shots(random, others, name, draw.shots))
+        name = random.choice(sorted(usable & query.class_frames.keys()))
+        others = [clip for clip in data.clips_by_class[name] if clip is not query]
+        yield sampler.task(name, query, [0], sample_shots(random, others, name, sampler.shots))
 
 
-def minivspw_tasks(videos: Sequence[MaskFileClip], photographs: Collection, draw: Draw, count: int) -> Iterator[Task]:
+def minivspw_tasks(
+    videos: Sequence[MaskFileClip], photographs: ClipDataset, sampler: TaskSampler, count: int
+) -> Iterator[Task]:
     """A run is `count` consecutive frames of the fold's list, from where the run before it stopped, wrapping round."""
-    random, skipped, left = draw.random(), (draw.run - 1) * count % sum(map(len, videos)), count
+    random, skipped, left = sampler.random(), (sampler.run - 1) * count % sum(map(len, videos)), count
     for video in cycle(videos):
         frames, skipped = range(len(video))[skipped:][:left], max(skipped - len(video), 0)
         if not frames:
             continue
-        if not (names := sorted(set(video.classes_in(0)) & set(draw.classes))):
-            raise FewvosError(f"{video.masks[0]} shows no class of fold {draw.group}. Check the lists and the masks.")
-        if len(shots := photographs.showing[name := random.choice(names)]) < draw.shots:
-            raise _too_few(name, len(shots), draw.shots)
-        yield draw.task(name, video, frames, draw_shots(random, shots, name, draw.shots))
+        if not (names := sorted(set(video.classes_in(0)) & set(sampler.classes))):
+            raise FewvosError(
+                f"{video.masks[0]} shows no class of fold {sampler.group}. Check the lists and the masks."
+            )
+        if len(shots := photographs.clips_by_class[name := random.choice(names)]) < sampler.shots:
+            raise _too_few(name, len(shots), sampler.shots)
+        yield sampler.task(name, video, frames, sample_shots(random, shots, name, sampler.shots))
         if not (left := left - len(frames)):
             return
 
 
-def held_out_tasks(data: Collection, draw: Draw) -> Iterator[Task]:
+def held_out_tasks(data: ClipDataset, sampler: TaskSampler) -> Iterator[Task]:
     """One support set serves all other pictures of its class. Of videos, at least half are kept to be scored."""
-    for name in draw.classes:
-        random, clips = draw.random(name), data.showing[name]
-        most = len(clips) // 2 if data.has_videos else len(clips) - 1
-        if most > 0:
-            support = draw_shots(random, random.sample(clips, most), name, draw.shots)
-            yield from (draw.task(name, clip, clip.shown[name], support) for clip in clips if clip not in dict(support))
+    for name in sampler.classes:
+        random, clips = sampler.random(name), data.clips_by_class[name]
+        max_support = len(clips) // 2 if data.has_videos else len(clips) - 1
+        if max_support > 0:
+            support = sample_shots(random, random.sample(clips, max_support), name, sampler.shots)
+            yield from (
+                sampler.task(name, clip, clip.class_frames[name], support)
+                for clip in clips
+                if clip not in dict(support)
+            )
 
 
-def video_tasks(data: Collection, draw: Draw) -> Iterator[Task]:
+def video_tasks(data: ClipDataset, sampler: TaskSampler) -> Iterator[Task]:
     """Each video is a query, with examples from the class's other videos. A lone video gives its first frame."""
-    for name in draw.classes:
-        random = draw.random(name)
-        for video in data.showing[name]:
-            first = video.shown[name][0]
-            if others := [clip for clip in data.showing[name] if clip is not video]:
-                yield draw.task(name, video, range(len(video)), draw_shots(random, others, name, draw.shots))
+    for name in sampler.classes:
+        random = sampler.random(name)
+        for video in data.clips_by_class[name]:
+            first = video.class_frames[name][0]
+            if others := [clip for clip in data.clips_by_class[name] if clip is not video]:
+                yield sampler.task(name, video, range(len(video)), sample_shots(random, others, name, sampler.shots))
             elif first + 1 < len(video):
-                yield draw.task(name, video, range(first + 1, len(video)), [(video, first)])
+                yield sampler.task(name, video, range(first + 1, len(video)), [(video, first)])
 
 
 def save_tasks(path: Path, tasks: Sequence[Task]) -> None:
@@ -132,6 +140,8 @@ def load_tasks(path: Path) -> list[Task]:
     with reading(path):
         if document["version"] != FORMAT_VERSION:
             raise ValueError(f"its version is {document['version']!r}, and this fewvos reads {FORMAT_VERSION}")
+        if not all(isinstance(row["present"], bool) for row in document["tasks"]):
+            raise ValueError("present is neither true nor false")
         return [
             Task(
                 str(row["group"]),
@@ -141,7 +151,7 @@ def load_tasks(path: Path) -> list[Task]:
                 tuple(map(int, row["frames"])),
                 tuple((clip, int(frame)) for clip, frame in row["support"]),
                 row["examples"],
-                {True: True, False: False}[row["present"]],
+                row["present"],
             )
             for row in document["tasks"]
         ]

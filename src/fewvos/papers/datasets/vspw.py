@@ -6,7 +6,7 @@ from pathlib import Path
 from fewvos.errors import FewvosError
 from fewvos.formats.documents import read_text
 from fewvos.formats.mask_pictures import Value
-from fewvos.papers.datasets.clips import Collection, differs, first_existing, require_files
+from fewvos.papers.datasets.clips import ClipDataset, first_existing, require_files, size_note
 from fewvos.papers.datasets.mask_files import MaskFileClip
 from fewvos.papers.datasets.pascal import CLASSES, FOLDS
 
@@ -59,7 +59,7 @@ def listed_frames(lists: Path, fold: int) -> dict[str, list[str]]:
     return {video: stems for video, stems in videos.items() if video not in LATER_VIDEOS}
 
 
-def read_minivspw(path: Path, lists: Path, fold: int) -> Collection:
+def read_minivspw(path: Path, lists: Path, fold: int) -> ClipDataset:
     data = first_existing("VSPW's videos", path / "data")
     clips = [
         MaskFileClip(
@@ -71,5 +71,5 @@ def read_minivspw(path: Path, lists: Path, fold: int) -> Collection:
         for video, stems in listed_frames(lists, fold).items()
     ]
     require_files((file for clip in clips for file in clip.files), "VSPW")
-    notes = differs(f"frames in fold {fold}", sum(map(len, clips)), PUBLISHED_FRAMES[fold - 1])
-    return Collection("minivspw", CLASSES, clips, FOLDS, notes)
+    notes = size_note(f"frames in fold {fold}", sum(map(len, clips)), PUBLISHED_FRAMES[fold - 1])
+    return ClipDataset("minivspw", CLASSES, clips, FOLDS, notes)

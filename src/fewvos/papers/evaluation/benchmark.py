@@ -10,12 +10,12 @@ from fewvos.formats import read_examples
 from fewvos.formats.documents import head, read_json
 from fewvos.media.paths import files_under
 from fewvos.papers.datasets import tasks as rules
-from fewvos.papers.datasets.clips import MIN_PIXELS, Collection, LabelledClip, among, stamp
+from fewvos.papers.datasets.clips import MIN_PIXELS, ClipDataset, LabelledClip, fingerprint, match_names
 from fewvos.papers.datasets.episode_list import read_episode_list
 from fewvos.papers.datasets.mask_files import MaskFileClip
-from fewvos.papers.datasets.opening import open_collection
 from fewvos.papers.datasets.pascal import read_pascal
-from fewvos.papers.datasets.tasks import Draw, Task
+from fewvos.papers.datasets.readers import open_dataset
+from fewvos.papers.datasets.tasks import Task, TaskSampler
 from fewvos.papers.datasets.vspw import LISTS_ADDRESS, read_minivspw
 from fewvos.papers.networks.canvas import LETTERBOX, PASCAL_SQUARE, Canvas
 from fewvos.records import ExampleSet, Labels, Picture
@@ -42,10 +42,10 @@ class Protocol:
     lists: Path | None = None
     episodes: Path | None = None  # saved tasks, in place of drawing them
 
-    def draws(self, groups: Mapping[str, Sequence[str]], shots: int = 5) -> list[Draw]:
+    def samplers(self, groups: Mapping[str, Sequence[str]], shots: int = 5) -> list[TaskSampler]:
         return [
-            Draw(group, groups[group], run, self.shots or shots, self.seed)
-            for group in _among(self.groups, groups, "fold")
+            TaskSampler(group, groups[group], run, self.shots or shots, self.seed)
+            for group in _select(self.groups, groups, "fold")
             if groups[group]
             for run in range(1, self.runs + 1)
         ]
@@ -60,7 +60,7 @@ class Benchmark:
     notes: Sequence[str] = ()
     size: str | None = None  # the canvas on which it is scored; None is each frame's own size
     as_published: bool = False  # whether the data and the tasks are such that the papers' figures apply
-    _stamps: dict[str, str] = field(default_factory=dict)
+    _fingerprints: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_published(self) -> bool:
@@ -80,21 +80,25 @@ class Benchmark:
     def scored_labels(self, labels: Labels) -> Labels:
         return self._scored(labels, Canvas.labels)
 
-    def _scored(self, pixels: Picture, lay: Callable[[Canvas, Picture], Picture]) -> Picture:
+    def _scored(self, pixels: Picture, to_canvas: Callable[[Canvas, Picture], Picture]) -> Picture:
         """A letterbox's bars are scored. Void padding is cut off again, so that no mask has to say where it is."""
         if self.size is None:
             return pixels
         canvas = Canvas.parse(self.size)
-        return lay(canvas, pixels) if canvas.letterbox else lay(canvas, pixels)[canvas.box(*pixels.shape[:2])].copy()
+        return (
+            to_canvas(canvas, pixels)
+            if canvas.letterbox
+            else to_canvas(canvas, pixels)[canvas.box(*pixels.shape[:2])].copy()
+        )
 
-    def stamps(self, task: Task) -> list[str]:
+    def fingerprints(self, task: Task) -> list[str]:
         """They change when a file that the task reads does."""
         names = [task.query, *dict(task.support), *([f"/{task.examples}"] if task.examples else [])]
         for name in names:
-            if name not in self._stamps:
+            if name not in self._fingerprints:
                 files = self.clips[name].files if name in self.clips else files_under(self._folder(task))
-                self._stamps[name] = stamp(files)
-        return [self._stamps[name] for name in names]
+                self._fingerprints[name] = fingerprint(files)
+        return [self._fingerprints[name] for name in names]
 
     def _folder(self, task: Task) -> Path:
         return self.path.parent / "examples" / task.examples
@@ -109,12 +113,12 @@ def open_benchmark(path: Path, protocol: Protocol) -> Benchmark:
     elif protocol.pascal or (path / "label_num_dic_final.json").exists() or any(path.glob("data/*/origin")):
         benchmark = _minivspw(path, protocol)
     else:
-        data = open_collection(path, split=protocol.split, lists=protocol.lists, min_pixels=protocol.min_pixels)
-        benchmark = _drawn(path, data, protocol)
-    tasks = _replayed(protocol.episodes, benchmark) if protocol.episodes else benchmark.tasks
-    groups = _among(protocol.groups, dict.fromkeys(task.group for task in tasks), "fold or track")
+        data = open_dataset(path, split=protocol.split, lists=protocol.lists, min_pixels=protocol.min_pixels)
+        benchmark = _sampled(path, data, protocol)
+    tasks = _saved_tasks(protocol.episodes, benchmark) if protocol.episodes else benchmark.tasks
+    groups = _select(protocol.groups, dict.fromkeys(task.group for task in tasks), "fold or track")
     tasks = [task for task in tasks if task.group in groups]
-    classes = set(_among(protocol.classes, dict.fromkeys(name for task in tasks for name in task.classes), "class"))
+    classes = set(_select(protocol.classes, dict.fromkeys(name for task in tasks for name in task.classes), "class"))
     tasks = [replace(task, frames=task.frames[:: protocol.every]) for task in tasks if classes & set(task.classes)]
     if not tasks:
         raise FewvosError(f"{path} gives no task. It needs a class that is labelled in two pictures or videos.")
@@ -133,27 +137,29 @@ def _episode_list(path: Path) -> list[Any]:
     return listed if any(isinstance(each, dict) and "examples" in each for each in listed) else []
 
 
-def _drawn(path: Path, data: Collection, protocol: Protocol) -> Benchmark:
+def _sampled(path: Path, data: ClipDataset, protocol: Protocol) -> Benchmark:
     tasks: list[Task] = []
     notes = list(data.notes)
-    draws = [] if protocol.episodes else protocol.draws(_folds(data) or {"all": data.classes})
-    for draw in draws:
+    samplers = [] if protocol.episodes else protocol.samplers(_folds(data) or {"all": data.classes})
+    for sampler in samplers:
         if data.kind == "youtube-vis":
-            tasks += rules.youtube_vis_tasks(data, draw)
+            tasks += rules.youtube_vis_tasks(data, sampler)
         elif data.kind == "pictures":
-            tasks += rules.held_out_tasks(data, draw)
+            tasks += rules.held_out_tasks(data, sampler)
         elif data.kind == "davis":
-            tasks += rules.video_tasks(data, draw)
+            tasks += rules.video_tasks(data, sampler)
         else:
-            tasks += rules.photograph_tasks(data, draw, protocol.tasks)
+            tasks += rules.photograph_tasks(data, sampler, protocol.tasks)
     met = {name for task in tasks for name in task.classes}
-    if unmet := list(dict.fromkeys(name for draw in draws for name in draw.classes if name not in met)):
+    if unmet := list(dict.fromkeys(name for sampler in samplers for name in sampler.classes if name not in met)):
         notes.append(f"No task was drawn for these classes, which too few pictures show: {', '.join(unmet)}.")
     if data.kind == "davis" and any(task.query in dict(task.support) for task in tasks):
         notes.append("A class with only one video takes its first frame there as the one example.")
-    if short := [task for task in tasks if len(task.support) < draws[0].shots and task.query not in dict(task.support)]:
+    if short := [
+        task for task in tasks if len(task.support) < samplers[0].shots and task.query not in dict(task.support)
+    ]:
         notes.append(
-            f"{len(short):,} of {len(tasks):,} tasks have fewer than {draws[0].shots} examples, "
+            f"{len(short):,} of {len(tasks):,} tasks have fewer than {samplers[0].shots} examples, "
             "since no more are labelled outside what they score."
         )
     return Benchmark(data.kind, path, tasks, _by_name(data.clips), notes)
@@ -163,13 +169,15 @@ def _minivspw(path: Path, protocol: Protocol) -> Benchmark:
     if not (protocol.pascal and protocol.lists):
         raise FewvosError(f"MiniVSPW needs --pascal FOLDER for its examples, and --lists FOLDER with {LISTS_ADDRESS}.")
     photographs = read_pascal(protocol.pascal, "val")
-    draws = protocol.draws(_folds(photographs), shots=1)
-    folds = {group: read_minivspw(path, protocol.lists, int(group)) for group in dict.fromkeys(d.group for d in draws)}
+    samplers = protocol.samplers(_folds(photographs), shots=1)
+    folds = {
+        group: read_minivspw(path, protocol.lists, int(group)) for group in dict.fromkeys(d.group for d in samplers)
+    }
     tasks = [
         task
-        for draw in draws
+        for sampler in samplers
         for task in rules.minivspw_tasks(
-            cast(Sequence[MaskFileClip], folds[draw.group].clips), photographs, draw, protocol.tasks
+            cast(Sequence[MaskFileClip], folds[sampler.group].clips), photographs, sampler, protocol.tasks
         )
     ]
     parts = (photographs, *folds.values())
@@ -177,7 +185,7 @@ def _minivspw(path: Path, protocol: Protocol) -> Benchmark:
     return Benchmark("minivspw", path, tasks, clips, [note for part in parts for note in part.notes])
 
 
-def _replayed(path: Path, benchmark: Benchmark) -> list[Task]:
+def _saved_tasks(path: Path, benchmark: Benchmark) -> list[Task]:
     tasks, folders = rules.load_tasks(path), {"", *(task.examples for task in benchmark.tasks)}
     for task in tasks:
         if task.examples not in folders or not (task.frames and task.classes and (task.support or task.examples)):
@@ -188,7 +196,7 @@ def _replayed(path: Path, benchmark: Benchmark) -> list[Task]:
     return tasks
 
 
-def _folds(data: Collection) -> dict[str, Sequence[str]]:
+def _folds(data: ClipDataset) -> dict[str, Sequence[str]]:
     return {str(number): classes for number, classes in enumerate(data.folds, 1)}
 
 
@@ -196,5 +204,5 @@ def _by_name(clips: Iterable[LabelledClip]) -> dict[str, LabelledClip]:
     return {clip.name: clip for clip in clips}
 
 
-def _among(wanted: Sequence[str], present: Iterable[str], what: str) -> list[str]:
-    return among(wanted, present, what) if wanted else list(present)
+def _select(wanted: Sequence[str], present: Iterable[str], what: str) -> list[str]:
+    return match_names(wanted, present, what) if wanted else list(present)

@@ -1,10 +1,12 @@
-"""What the tasks of an evaluation have in common, done once: decoding, encoding and fitting."""
+"""Caches of decoded frames, encoded frames and fits, which the tasks of an evaluation share."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from fewvos.methods.protocol import Method
+from fewvos.papers.cache import BoundedCache
 from fewvos.papers.datasets.clips import LabelledClip
 from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.benchmark import Benchmark
@@ -12,8 +14,8 @@ from fewvos.records import Estimate, Frame, Labels, Picture
 from fewvos.segmenter.examples import for_method, taught_classes
 
 # Past these, the frames of a long video are decoded and encoded again for each task, so that memory stays bounded.
-KEPT_BYTES = 1_000_000_000
-KEPT_ENCODINGS = 200  # the largest, PFENet's, take 12 MB each
+CACHED_FRAME_BYTES = 1_000_000_000
+CACHED_ENCODINGS = 200  # the largest, PFENet's, take 12 MB each
 
 
 class FrameCache:
@@ -21,8 +23,7 @@ class FrameCache:
 
     def __init__(self, benchmark: Benchmark, clip: LabelledClip, keep: bool) -> None:
         self._benchmark, self._clip = benchmark, clip
-        self._room = KEPT_BYTES if keep else 0
-        self._kept: dict[Hashable, Any] = {}
+        self._cache: BoundedCache[Picture] = BoundedCache(CACHED_FRAME_BYTES if keep else 0)
         self._shapes: dict[int, tuple[int, ...]] = {}
 
     def picture(self, frame: int) -> Picture:
@@ -31,7 +32,7 @@ class FrameCache:
             self._shapes[frame] = picture.shape
             return self._benchmark.scored_picture(picture)
 
-        return self._once(frame, read)
+        return self._cache.get(frame, read, attrgetter("nbytes"))
 
     def labels(self, frame: int, classes: tuple[str, ...]) -> Labels:
         def read() -> Labels:
@@ -39,31 +40,17 @@ class FrameCache:
             self._clip.check_size(frame, self._shapes.get(frame, labels.shape), labels)
             return self._benchmark.scored_labels(labels)
 
-        return self._once((frame, classes), read)
-
-    def _once(self, key: Hashable, read: Callable[[], Picture]) -> Picture:
-        if key in self._kept:
-            return self._kept[key]
-        pixels = read()
-        if pixels.nbytes <= self._room:
-            self._kept[key], self._room = pixels, self._room - pixels.nbytes
-        return pixels
+        return self._cache.get((frame, classes), read, attrgetter("nbytes"))
 
 
 class CachedEncoder:
-    """Stands in for a method while it streams, and takes encoded frames from those that came before it."""
+    """Wraps a method while it streams, and takes encoded frames from a cache that it shares with other methods."""
 
-    def __init__(self, method: Method[Any], frames: tuple[int, ...], kept: dict[Hashable, Any] | None) -> None:
-        self.chunking, self._method, self._frames, self._kept = method.chunking, method, frames, kept
+    def __init__(self, method: Method[Any], frames: tuple[int, ...], cache: BoundedCache[Any]) -> None:
+        self.chunking, self._method, self._frames, self._cache = method.chunking, method, frames, cache
 
     def encode(self, frame: Frame) -> Any:
-        # The engine's encodings depend on their neighbours, so only tasks with the same frames can share them.
-        key = (self._frames[frame.index], getattr(self._method, "encodes_alone", False) or self._frames)
-        if self._kept is None or (key not in self._kept and len(self._kept) >= KEPT_ENCODINGS):
-            return self._method.encode(frame)
-        if key not in self._kept:
-            self._kept[key] = self._method.encode(frame)
-        return self._kept[key]
+        return self._cache.get(self._frames[frame.index], lambda: self._method.encode(frame), lambda _: 1)
 
     def predict(self, window: Sequence[Any], wanted: slice) -> Iterable[Estimate]:
         return self._method.predict(window, wanted)
@@ -86,12 +73,12 @@ class FitCache:
         name = self.name(method, task)
         self._uses[name] -= 1
         if name in self._states:
-            taught, state = self._states[name] if self._uses[name] else self._states.pop(name)
+            known, state = self._states[name] if self._uses[name] else self._states.pop(name)
             method.restore(state)
-            return taught
+            return known
         examples = self._benchmark.examples(task)
-        if taught := taught_classes(examples):
-            method.fit(for_method(examples, taught))
+        if known := taught_classes(examples):
+            method.fit(for_method(examples, known))
             if self._uses[name]:
-                self._states[name] = taught, method.state()
-        return taught
+                self._states[name] = known, method.state()
+        return known

@@ -1,7 +1,7 @@
 """Running methods on tasks, a video at a time, so that they can share its encoded frames."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
@@ -15,9 +15,10 @@ from fewvos.media.labels import renumbering
 from fewvos.methods import create_method, method_class
 from fewvos.methods.protocol import Choice, Method
 from fewvos.methods.streaming import stream
+from fewvos.papers.cache import BoundedCache
 from fewvos.papers.datasets.tasks import Task
 from fewvos.papers.evaluation.benchmark import Benchmark
-from fewvos.papers.evaluation.caching import CachedEncoder, FitCache, FrameCache
+from fewvos.papers.evaluation.caching import CACHED_ENCODINGS, CachedEncoder, FitCache, FrameCache
 from fewvos.papers.evaluation.score_log import Scores
 from fewvos.records import Frame, Labels
 from fewvos.results.presence import thresholded_labels
@@ -61,12 +62,12 @@ class Evaluator:
         in_order = sorted(trials, key=lambda trial: trial.task.classes)  # so that a fit's uses lie close together
         for query, on_video in grouped(in_order, lambda trial: trial.task.query).items():
             frames = FrameCache(self.benchmark, self.benchmark.clips[query], keep=len(on_video) > 1)
-            for sharing in grouped(on_video, lambda trial: methods[trial.label].encoder_key).values():
-                encoded: dict[Hashable, Any] | None = {} if len(sharing) > 1 else None
+            for encoder, sharing in grouped(on_video, lambda trial: _shared_encoder(methods[trial.label])).items():
+                encoded: BoundedCache[Any] = BoundedCache(CACHED_ENCODINGS if encoder and len(sharing) > 1 else 0)
                 for trial in sharing:
                     task, method = trial.task, methods[trial.label]
-                    if taught := fits.prepare(method, task):
-                        predictions = _predictions(CachedEncoder(method, task.frames, encoded), frames, task, taught)
+                    if known := fits.prepare(method, task):
+                        predictions = _predictions(CachedEncoder(method, task.frames, encoded), frames, task, known)
                     else:
                         predictions = (np.zeros_like(frames.labels(frame, task.classes)) for frame in task.frames)
                     yield trial, self._score(predictions, frames, task)
@@ -77,7 +78,7 @@ class Evaluator:
         protocol: dict[str, Any] = {"size": benchmark.size, "chunk": 0 if benchmark.is_published else None}
         defaults = None if choice.method == Choice().method else method_class(choice.method).defaults
         settings = {name: value for name, value in protocol.items() if value is not None and hasattr(defaults, name)}
-        weights = choice.weights and choice.weights.replace(FOLD, group)
+        weights = choice.weights.replace(FOLD, group) if choice.weights else None
         return replace(choice, weights=weights, settings={**settings, **choice.settings})
 
     def _score(self, predictions: Iterable[Labels], frames: FrameCache, task: Task) -> Scores:
@@ -93,9 +94,14 @@ class Evaluator:
         return {name: scorer.sums for name, scorer in scorers.items()}
 
 
-def _predictions(method: CachedEncoder, frames: FrameCache, task: Task, taught: Sequence[str]) -> Iterator[Labels]:
-    numbers = renumbering(taught, task.classes)
-    video = (Frame(place, place / NOMINAL_RATE, frames.picture(frame)) for place, frame in enumerate(task.frames))
+def _shared_encoder(method: Method[Any]) -> str | None:
+    """None if a frame's encoding depends on the fit or on its number, as the engine's does."""
+    return method.encoder_key if getattr(method, "encodes_alone", False) else None
+
+
+def _predictions(method: CachedEncoder, frames: FrameCache, task: Task, known: Sequence[str]) -> Iterator[Labels]:
+    numbers = renumbering(known, task.classes)
+    video = (Frame(index, index / NOMINAL_RATE, frames.picture(frame)) for index, frame in enumerate(task.frames))
     for _, estimate in stream(cast(Method[Any], method), video):
         labels = thresholded_labels(estimate)
-        yield labels if taught == task.classes else numbers[labels]
+        yield labels if known == task.classes else numbers[labels]

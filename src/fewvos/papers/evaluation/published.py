@@ -45,7 +45,7 @@ ROWS = (
     Row("pascal-5i", 1, "repri", "RePRI's repository", {"mIoU": (59.8, 68.3, 62.1, 48.5, 59.7)}),
     Row("pascal-5i", 5, "repri", "RePRI's repository", {"mIoU": (64.6, 71.4, 71.1, 59.3, 66.6)}),
 )
-TERMS = {"G": "global_term", "L": "local_term", "K": "keyframe"}
+TERMS = {"naive": "shared_weights", "G": "global_term", "L": "local_term", "K": "keyframe"}
 
 
 def published_figures(benchmark: str, shots: int, settings: Mapping[str, Any], group: str) -> list[dict[str, Any]]:
@@ -61,8 +61,9 @@ def variant_of(settings: Mapping[str, Any]) -> str | None:
     """A method's row in the papers' tables, from its name and description. None if it has another encoder."""
     backbone = str(settings.get("backbone", ""))
     if "global_term" not in settings:
-        return None if backbone else settings["method"] + " online" * settings.get("online_learning", False)
+        if backbone:
+            return None
+        return f"{settings['method']} online" if settings.get("online_learning") else settings["method"]
     if not backbone.startswith("pspnet"):
         return None
-    terms = ["naive"] * settings["shared_weights"] + [letter for letter, name in TERMS.items() if settings[name]]
-    return "+".join(terms) or "repri"
+    return "+".join(term for term, name in TERMS.items() if settings[name]) or "repri"

@@ -27,8 +27,13 @@ def summarise(scored: Sequence[tuple[Task, Scores]], published: bool, window: in
             if (consistency := _pooled(windows)) is not None:  # VSPW's script knows no classes
                 runs[-1][f"VC{window}_vspw"] = 100 * consistency
             by_run[run].append(runs[-1])
-        groups[group] = {"figures": _spread(runs), "classes": {name: _spread(classes[name]) for name in classes}}
-    overall = _spread([_mean(folds) for folds in by_run.values()]) if published and len(groups) > 1 else None
+        groups[group] = {
+            "figures": _mean_and_deviation(runs),
+            "classes": {name: _mean_and_deviation(classes[name]) for name in classes},
+        }
+    overall = (
+        _mean_and_deviation([_mean(folds) for folds in by_run.values()]) if published and len(groups) > 1 else None
+    )
     return {"mean": overall, "groups": groups}
 
 
@@ -76,7 +81,7 @@ def _mean(rows: Iterable[Figures]) -> Figures:
     return {metric: fmean(values) for metric, values in _columns(rows).items()}
 
 
-def _spread(runs: Sequence[Figures]) -> dict[str, Any]:
+def _mean_and_deviation(runs: Sequence[Figures]) -> dict[str, Any]:
     return {
         metric: {"mean": fmean(values), "deviation": stdev(values) if len(values) > 1 else None, "runs": values}
         for metric, values in _columns(runs).items()

@@ -36,7 +36,21 @@ def evaluate(
     cluster: Cluster | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """Score each labelled choice of method. `out` gets episodes.json, scores.jsonl and the report that is returned."""
+    """Score methods on the same few-shot tasks. A stopped evaluation carries on when it is called again.
+
+    Args:
+        data: A data set, examples as `Segmenter.fit` takes them, or a list of episodes.
+        choices: The methods, by their label in the report.
+        out: The folder that gets episodes.json, scores.jsonl and report.json.
+        protocol: How the tasks are sampled and narrowed. The default is the papers'.
+        device: "cpu", "cuda", "cuda:N" or "mps". The default is the fastest that works.
+        precision: "float32", "bfloat16" or "float16". The default is the fastest on the device.
+        cluster: A Ray cluster over which the classes are spread.
+        on_progress: Called with the number of finished trials and their total.
+
+    Returns:
+        The content of report.json.
+    """
     runtime = Runtime.choose("cpu") if cluster else Runtime.choose(device, precision)
     benchmark = open_benchmark(data.absolute(), protocol)
     evaluator = Evaluator(benchmark, choices, runtime, protocol.window)
@@ -45,7 +59,7 @@ def evaluate(
     trials: list[Trial] = []
     notes = list(benchmark.notes)
     settings: dict[str, dict[str, Any]] = defaultdict(dict)
-    for tasks in grouped(benchmark.tasks, lambda task: evaluator.has_weights_by_fold and task.group).values():
+    for tasks in grouped(benchmark.tasks, lambda task: task.group if evaluator.has_weights_by_fold else None).values():
         for group, in_group in grouped(tasks, lambda task: task.group).items():
             for label, choice in choices.items():
                 notes += _seen_classes(evaluator, label, in_group)
@@ -60,7 +74,7 @@ def evaluate(
                     protocol.window,
                 ]
                 for task in in_group:
-                    key = key_of(facts, asdict(replace(task, group="", run=0)), benchmark.stamps(task))
+                    key = key_of(facts, asdict(replace(task, group="", run=0)), benchmark.fingerprints(task))
                     trials.append(Trial(label, task, key))
         waiting = list({trial.key: trial for trial in trials if trial.key not in score_log.scores}.values())
         for done, (trial, scores) in enumerate(worker.run(waiting), len(trials) - len(waiting) + 1):

@@ -13,8 +13,8 @@ MEANINGS = {
     "J": "a frame's overlap with the truth (intersection over union), averaged over frames.",
     "F": "how well the outline follows the true one.",
     "mIoU": "intersection over union of all a class's pixels together, so large objects count for more.",
-    "VC_tti": "steadiness: of the pixels that stay the class for some frames, the share marked throughout.",
-    "VC_vspw": "steadiness: of the pixels whose truth stays the same, the share whose prediction does too.",
+    "VC_tti": "temporal consistency: of the pixels that stay the class for some frames, the share marked throughout.",
+    "VC_vspw": "temporal consistency: of the pixels whose truth stays the same, the share whose prediction does too.",
     "false_alarms": "the frames that are marked in videos without the class. Lower is better.",
 }
 

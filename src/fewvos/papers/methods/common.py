@@ -1,4 +1,4 @@
-"""What the published methods share. Each tells one class from the rest, so several classes are several problems."""
+"""Settings checks, one-against-rest masks and fitted state, which all the published methods use."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from fewvos.records import VOID, Estimate, Example, ExampleSet, Labels
 Item = TypeVar("Item")
 
 RECIPES = ("authors", "paper")  # where they differ: what the authors' program does, or what their paper prints
-NEVER = -100.0  # the logit of a class that is named but has no labelled pixel
+ABSENT_LOGIT = -100.0  # the logit of a class that is named but has no labelled pixel
 
 
 def chosen_settings(choice: Choice, defaults: Settings) -> Settings:
@@ -36,7 +36,7 @@ def require_at_least(settings: object, **least: float) -> None:
             raise FewvosError(f"The setting {name} cannot be {getattr(settings, name)}; make it {bound:g} or more.")
 
 
-def reporting(items: Sequence[Item], on_progress: OnProgress, start: float = 0, end: float = 1) -> Iterator[Item]:
+def with_progress(items: Sequence[Item], on_progress: OnProgress, start: float = 0, end: float = 1) -> Iterator[Item]:
     """The items, with the progress going from `start` to `end` as each is done."""
     for done, item in enumerate(items, 1):
         yield item
@@ -55,11 +55,11 @@ def is_labelled(examples: ExampleSet, label: int) -> bool:
     return any((example.labels == label).any() for example in examples.examples)
 
 
-def too_small(name: str) -> FewvosError:
+def class_too_small_error(name: str) -> FewvosError:
     return FewvosError(f"The class {name!r} vanishes at the network's input size; crop its examples around it.")
 
 
-def by_class(state: Mapping[str, Tensor]) -> list[dict[str, Tensor]]:
+def split_state(state: Mapping[str, Tensor]) -> list[dict[str, Tensor]]:
     """Sort a state whose names are "<class number>.<name>" into one dictionary a class, empty if unlabelled."""
     classes: list[dict[str, Tensor]] = [{} for _ in range(int(state["classes"]))]
     for key, tensor in state.items():
@@ -69,8 +69,8 @@ def by_class(state: Mapping[str, Tensor]) -> list[dict[str, Tensor]]:
     return classes
 
 
-def as_state(classes: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
-    """The reverse of `by_class`."""
+def merge_state(classes: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
+    """The reverse of `split_state`."""
     return {"classes": torch.tensor(len(classes))} | {
         f"{number}.{name}": tensor.detach().cpu().contiguous()
         for number, tensors in enumerate(classes)
@@ -78,7 +78,7 @@ def as_state(classes: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
     }
 
 
-def estimate_from(logits: Tensor, shape: tuple[int, ...]) -> Estimate:
+def logits_to_estimate(logits: Tensor, shape: tuple[int, ...]) -> Estimate:
     """Turn each class's logits [classes, h, w] into labels for a frame of that shape.
 
     These methods have no notion of absence. Presence is the mean probability of the pixels above one half, or the
@@ -89,7 +89,7 @@ def estimate_from(logits: Tensor, shape: tuple[int, ...]) -> Estimate:
     for label, scores in enumerate(logits.float().cpu(), 1):
         marked = scores[scores > 0]
         presence.append(float((marked if len(marked) else scores.max()).sigmoid().mean()))
-        enlarged = cv2.resize(scores.numpy(), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
-        np.putmask(labels, enlarged > best, label)
-        np.maximum(best, enlarged, out=best)
+        upsampled = cv2.resize(scores.numpy(), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
+        np.putmask(labels, upsampled > best, label)
+        np.maximum(best, upsampled, out=best)
     return Estimate(labels, tuple(presence))

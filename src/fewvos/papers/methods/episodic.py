@@ -1,4 +1,4 @@
-"""The second protocol, for networks that are trained on episodes, and the method that runs any of them."""
+"""The base class of meta-learned (episodic) networks, and the method that runs any of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,33 +19,33 @@ from fewvos.methods.protocol import Choice, Chunking, OnProgress, ignore_progres
 from fewvos.metrics import region_similarity
 from fewvos.papers.losses import cross_entropy
 from fewvos.papers.methods.common import (
-    NEVER,
-    as_state,
-    by_class,
+    ABSENT_LOGIT,
     chosen_settings,
     class_mask,
-    estimate_from,
+    class_too_small_error,
     is_labelled,
-    reporting,
-    too_small,
+    logits_to_estimate,
+    merge_state,
+    split_state,
+    with_progress,
 )
 from fewvos.papers.networks.canvas import Canvas
 from fewvos.papers.networks.checkpoints import digest, load_checkpoint
-from fewvos.papers.networks.convolutional import bilinear, for_inference
-from fewvos.papers.networks.patch_encoder import DINOV2, PatchEncoder
-from fewvos.papers.networks.resnet import Maps, ResNet50
+from fewvos.papers.networks.dinov2_encoder import DINOV2, Dinov2Encoder
+from fewvos.papers.networks.layers import bilinear, for_inference
+from fewvos.papers.networks.resnet import FeatureMaps, ResNet50
 from fewvos.records import VOID, Estimate, ExampleSet, Frame, Picture
 
 Memory: TypeAlias = dict[str, Tensor]  # what a network keeps of a support set: a row for each episode
 
 
 @dataclass(frozen=True)
-class Episodes:
+class EpisodeBatch:
     """B episodes of K support pictures and T query frames. The encoder's earlier stages may be done already."""
 
-    support: Maps  # [B × K, C, h, w]
+    support: FeatureMaps  # [B × K, C, h, w]
     support_masks: Tensor  # [B, K, H, W]: 0, 1 or VOID
-    query: Maps  # [B × T, C, h, w]
+    query: FeatureMaps  # [B × T, C, h, w]
     query_masks: Tensor  # [B × T, H, W]
     query_labels: Tensor  # [B × T, H, W], with every base class
 
@@ -53,40 +53,40 @@ class Episodes:
 class EpisodicNetwork(nn.Module, ABC):
     """Built as `TheNetwork(stem, base_classes)`. Its methods run whichever stages of the encoder `maps` lacks."""
 
-    encoder: ResNet50 | PatchEncoder
-    reads: ClassVar[tuple[int, ...]]  # the stages whose maps it uses
+    encoder: ResNet50 | Dinov2Encoder
+    used_stages: ClassVar[tuple[int, ...]]  # the stages whose maps it uses
     frozen_stages: ClassVar[int]  # those that training leaves alone
     frozen_norms: ClassVar[bool] = False  # whether it also leaves the other stages' batch norms alone
-    clip: ClassVar[int] = 1  # the frames that are segmented together
+    chunk_length: ClassVar[int] = 1  # the frames that are segmented together
     learns_background: ClassVar[bool] = False  # whether an example without the class teaches it anything
 
     @abstractmethod
-    def memorise(self, maps: Maps, masks: Tensor) -> Memory:
+    def encode_support(self, maps: FeatureMaps, masks: Tensor) -> Memory:
         """Reduce support maps [B × K, C, h, w] and masks [B, K, H, W] to all that `segment` needs of them."""
 
     @abstractmethod
-    def segment(self, maps: Maps, memory: Memory) -> Tensor:
+    def segment(self, maps: FeatureMaps, memory: Memory) -> Tensor:
         """Query maps [B × T, C, h, w] to foreground logits [B × T, 1, h', w']."""
 
-    def loss(self, episodes: Episodes, as_printed: bool = False) -> Tensor:
+    def loss(self, episodes: EpisodeBatch, as_printed: bool = False) -> Tensor:
         return cross_entropy(self(episodes), episodes.query_masks)
 
-    def forward(self, episodes: Episodes) -> Tensor:
+    def forward(self, episodes: EpisodeBatch) -> Tensor:
         """The query's logits at full size, [B × T, H, W]."""
-        logits = self.segment(episodes.query, self.memorise(episodes.support, episodes.support_masks))
-        return full_size(logits, episodes.query_masks.shape, self.encoder.align_corners)
+        logits = self.segment(episodes.query, self.encode_support(episodes.support, episodes.support_masks))
+        return upsample_logits(logits, episodes.query_masks.shape, self.encoder.align_corners)
 
-    def encode(self, pictures: Tensor, depth: int, runtime: Runtime) -> Maps:
+    def encode(self, pictures: Tensor, depth: int, runtime: Runtime) -> FeatureMaps:
         """Run the first stages on uint8 pictures [N, H, W, 3], and keep only the maps that are still needed."""
         maps = self.encoder(self.encoder.inputs(pictures, runtime), depth)
-        return {stage: maps[stage] for stage in maps if stage in self.reads or stage == depth}
+        return {stage: maps[stage] for stage in maps if stage in self.used_stages or stage == depth}
 
     def rate_factor(self, parameter: str) -> float:
         """How many times the recipe's learning rate the parameter with that name gets."""
         return 1.0
 
 
-def full_size(logits: Tensor, shape: Sequence[int], align_corners: bool = True) -> Tensor:
+def upsample_logits(logits: Tensor, shape: Sequence[int], align_corners: bool = True) -> Tensor:
     """[N, 1, h, w] to float32 [N, H, W], the last two sides of `shape`."""
     return bilinear(logits.float(), shape[-2:], align_corners)[:, 0]
 
@@ -111,12 +111,12 @@ def mask_weights(masks: Tensor, size: Sequence[int], sample: bool = True) -> Ten
     return torch.where(sampled.sum((1, 2, 3), keepdim=True) > 0, sampled, F.interpolate(pixels, size, mode="area"))
 
 
-def pooled(maps: Tensor, episodes: int) -> Tensor:
-    """[B × K, C, h, w] to the places of each episode, [B, K × h × w, C]."""
+def flatten_positions(maps: Tensor, episodes: int) -> Tensor:
+    """[B × K, C, h, w] to the positions of each episode, [B, K × h × w, C]."""
     return maps.permute(0, 2, 3, 1).reshape(episodes, -1, maps.shape[1])
 
 
-def joined(frames: Sequence[Maps]) -> Maps:
+def concatenate_maps(frames: Sequence[FeatureMaps]) -> FeatureMaps:
     return (
         frames[0] if len(frames) == 1 else {stage: torch.cat([maps[stage] for maps in frames]) for stage in frames[0]}
     )
@@ -129,7 +129,7 @@ class EpisodicSettings:
 
 @dataclass(frozen=True)
 class EncodedFrame:
-    maps: Maps
+    maps: FeatureMaps
     shape: tuple[int, ...]  # of the frame
 
 
@@ -154,16 +154,16 @@ class EpisodicMethod:
         checkpoint = load_checkpoint(path, self.name)
         self.settings = chosen_settings(choice, self.defaults_for(checkpoint.stem))
         self.trained = checkpoint.build(self.network_class)
-        if isinstance(self.trained.encoder, PatchEncoder):
+        if isinstance(self.trained.encoder, Dinov2Encoder):
             self.trained.encoder.folder = folder
         self.network, self.runtime = for_inference(self.trained, runtime), runtime
         self.canvas = Canvas.parse(checkpoint.size if self.settings.size == "auto" else self.settings.size)
-        self.chunking = Chunking(1 if choice.live else self.network.clip)
+        self.chunking = Chunking(1 if choice.live else self.network.chunk_length)
         self.trained_classes = checkpoint.classes
         self.description = asdict(self.settings) | {"weights": digest(checkpoint.tensors)} | asdict(self.canvas)
         encoder = self.trained.encoder
-        stages = (self.shared_stages, self.network.reads, encoder.last_relu)
-        if isinstance(encoder, PatchEncoder):
+        stages = (self.shared_stages, self.network.used_stages, encoder.last_relu)
+        if isinstance(encoder, Dinov2Encoder):
             self.description["backbone"] = f"{DINOV2} {weights_identity(DINOV2, folder)}"
         backbone = self.description.get("backbone", "resnet50")
         self.encoder_key = f"{backbone} {digest(encoder.state_dict())} {stages} {self.canvas}"
@@ -175,7 +175,7 @@ class EpisodicMethod:
 
     def canvas_for(self, shapes: Sequence[tuple[int, ...]]) -> Canvas:
         """The one canvas for pictures of those shapes. DINOv2 takes any shape, so it gets the median one."""
-        if not isinstance(self.network.encoder, PatchEncoder):
+        if not isinstance(self.network.encoder, Dinov2Encoder):
             return self.canvas
         return self.canvas.in_patches(*sorted(shapes, key=lambda shape: shape[0] / shape[1])[len(shapes) // 2][:2])
 
@@ -186,45 +186,45 @@ class EpisodicMethod:
 
     def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
         canvas = self.canvas_for([example.image.shape for example in examples.examples])
-        encoded = [self._maps(each.image, canvas) for each in reporting(examples.examples, on_progress, end=0.5)]
+        encoded = [self._maps(each.image, canvas) for each in with_progress(examples.examples, on_progress, end=0.5)]
         classes: list[dict[str, Tensor]] = [{} for _ in examples.classes]
-        for label, name in enumerate(reporting(examples.classes, on_progress, start=0.5), 1):
+        for label, name in enumerate(with_progress(examples.classes, on_progress, start=0.5), 1):
             if not is_labelled(examples, label):
                 continue
             masks = np.stack([canvas.labels(class_mask(example, label)) for example in examples.examples])
             if not (masks == 1).any():
-                raise too_small(name)
-            telling = (masks != VOID if self.network.learns_background else masks == 1).any((1, 2))
-            maps = joined([encoded[number] for number in telling.nonzero()[0]])
-            classes[label - 1] = self.fit_class(maps, torch.from_numpy(masks[telling]).to(self.runtime.device))
-        self.restore(as_state(classes))
+                raise class_too_small_error(name)
+            informative = (masks != VOID if self.network.learns_background else masks == 1).any((1, 2))
+            maps = concatenate_maps([encoded[number] for number in informative.nonzero()[0]])
+            classes[label - 1] = self.fit_class(maps, torch.from_numpy(masks[informative]).to(self.runtime.device))
+        self.restore(merge_state(classes))
 
-    def fit_class(self, maps: Maps, masks: Tensor) -> dict[str, Tensor]:
+    def fit_class(self, maps: FeatureMaps, masks: Tensor) -> dict[str, Tensor]:
         """What to keep of one class's examples: their maps [K, C, h, w] and masks [K, H, W]."""
-        return self.network.memorise(maps, masks[None])
+        return self.network.encode_support(maps, masks[None])
 
-    def segment_class(self, maps: Maps, number: int) -> Tensor:
+    def segment_class(self, maps: FeatureMaps, number: int) -> Tensor:
         return self.network.segment(maps, self._classes[number])
 
     def state(self) -> dict[str, Tensor]:
-        return as_state(self._classes)
+        return merge_state(self._classes)
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
-        self._classes = by_class({name: tensor.to(self.runtime.device) for name, tensor in state.items()})
+        self._classes = split_state({name: tensor.to(self.runtime.device) for name, tensor in state.items()})
 
     def encode(self, frame: Frame) -> EncodedFrame:
         return EncodedFrame(self._maps(frame.image, self.canvas_for([frame.image.shape])), frame.image.shape)
 
     def predict(self, window: Sequence[EncodedFrame], wanted: slice) -> Iterator[Estimate]:
-        maps, shape = joined([frame.maps for frame in window]), window[0].shape
+        maps, shape = concatenate_maps([frame.maps for frame in window]), window[0].shape
         canvas, aligned = self.canvas_for([shape]), self.network.encoder.align_corners
         rows, columns = canvas.box(*shape[:2])
-        logits = torch.full((len(window), len(self._classes), *canvas.shape), NEVER, device=self.runtime.device)
+        logits = torch.full((len(window), len(self._classes), *canvas.shape), ABSENT_LOGIT, device=self.runtime.device)
         for number, fitted in enumerate(self._classes):
             if fitted:
-                logits[:, number] = full_size(self.segment_class(maps, number), canvas.shape, aligned)
+                logits[:, number] = upsample_logits(self.segment_class(maps, number), canvas.shape, aligned)
         for frame in logits[wanted]:
-            yield estimate_from(frame[:, rows, columns], shape)
+            yield logits_to_estimate(frame[:, rows, columns], shape)
 
-    def _maps(self, picture: Picture, canvas: Canvas) -> Maps:
+    def _maps(self, picture: Picture, canvas: Canvas) -> FeatureMaps:
         return self.network.encode(torch.from_numpy(canvas.picture(picture))[None], self.shared_stages, self.runtime)

@@ -9,16 +9,16 @@ from torch import Tensor, nn
 
 from fewvos.papers.losses import cross_entropy
 from fewvos.papers.methods.episodic import (
-    Episodes,
+    EpisodeBatch,
     EpisodicMethod,
     EpisodicNetwork,
     Memory,
-    full_size,
     log_odds,
     mask_weights,
+    upsample_logits,
 )
-from fewvos.papers.networks.convolutional import bilinear, conv
-from fewvos.papers.networks.resnet import Maps, ResNet50
+from fewvos.papers.networks.layers import bilinear, conv
+from fewvos.papers.networks.resnet import FeatureMaps, ResNet50
 
 WIDTH = 256
 SCALES = (1, 2, 4, 8)  # divisors of the map's sides: the published grids of 60, 30, 15 and 8, at any aspect ratio
@@ -37,7 +37,7 @@ def _head() -> nn.Sequential:
 
 
 class PriorGuidedNetwork(EpisodicNetwork):
-    reads, frozen_stages = (2, 3, 4), 4
+    used_stages, frozen_stages = (2, 3, 4), 4
 
     def __init__(self, stem: str, classes: Sequence[str] = ()) -> None:
         super().__init__()
@@ -49,31 +49,31 @@ class PriorGuidedNetwork(EpisodicNetwork):
         self.scale_heads = nn.ModuleList(_head() for _ in SCALES)
         self.fuse, self.refine_fused, self.head = _layer(len(SCALES) * WIDTH), _pair(), _head()
 
-    def memorise(self, maps: Maps, masks: Tensor) -> Memory:
+    def encode_support(self, maps: FeatureMaps, masks: Tensor) -> Memory:
         maps = self.encoder(maps, 3)
         weights = mask_weights(masks == 1, maps[3].shape[-2:])
         reduced = self.reduce_support(torch.cat([maps[2], maps[3]], 1))
         prototypes = (reduced * weights).sum((2, 3)) / weights.sum((2, 3)).clamp_min(1e-6)
         high = self.encoder.stage(4)(maps[3] * weights.to(maps[3].dtype))
-        # Masked places are zero and never the best match, so only as many are kept as the largest mask covers.
-        shares, places = weights.flatten(1).topk(max(int(weights.count_nonzero((1, 2, 3)).max()), 1))
-        kept = high.flatten(2).mT.take_along_dim(places[..., None], 1) * shares[..., None]
+        # Masked positions are zero and never the best match, so only as many are kept as the largest mask covers.
+        coverage, positions = weights.flatten(1).topk(max(int(weights.count_nonzero((1, 2, 3)).max()), 1))
+        kept = high.flatten(2).mT.take_along_dim(positions[..., None], 1) * coverage[..., None]
         return {
             "prototype": prototypes.unflatten(0, masks.shape[:2]).mean(1).to(reduced.dtype),  # [B, 256]
             "places": F.normalize(kept, dim=2).to(high.dtype).unflatten(0, masks.shape[:2]),  # [B, K, M, 2048]
         }
 
-    def segment(self, maps: Maps, memory: Memory) -> Tensor:
+    def segment(self, maps: FeatureMaps, memory: Memory) -> Tensor:
         return self._logits(self._enrich(maps, memory))
 
-    def loss(self, episodes: Episodes, as_printed: bool = False) -> Tensor:
-        scales = self._enrich(episodes.query, self.memorise(episodes.support, episodes.support_masks))
+    def loss(self, episodes: EpisodeBatch, as_printed: bool = False) -> Tensor:
+        scales = self._enrich(episodes.query, self.encode_support(episodes.support, episodes.support_masks))
         outputs = [self._logits(scales), *(log_odds(head(x)) for head, x in zip(self.scale_heads, scales, strict=True))]
         masks = episodes.query_masks
-        main, *auxiliary = (cross_entropy(full_size(logits, masks.shape), masks) for logits in outputs)
+        main, *auxiliary = (cross_entropy(upsample_logits(logits, masks.shape), masks) for logits in outputs)
         return main + torch.stack(auxiliary).mean()
 
-    def _enrich(self, maps: Maps, memory: Memory) -> list[Tensor]:
+    def _enrich(self, maps: FeatureMaps, memory: Memory) -> list[Tensor]:
         """The feature enrichment module: a map [B × T, 256, h / s, w / s] for each scale s."""
         maps = self.encoder(maps)
         query = self.reduce_query(torch.cat([maps[2], maps[3]], 1))
@@ -99,12 +99,12 @@ class PriorGuidedNetwork(EpisodicNetwork):
 
 
 def _prior(query: Tensor, support: Tensor) -> Tensor:
-    """Each place's best cosine to a shot, stretched over 0..1 in each frame and averaged over the shots.
+    """Each position's best cosine to a shot, stretched over 0..1 in each frame and averaged over the shots.
 
-    Query [B × T, 2048, h, w] and unit support places [B, K, M, 2048] to [B × T, 1, h, w].
+    Query [B × T, 2048, h, w] and unit support positions [B, K, M, 2048] to [B × T, 1, h, w].
     """
-    places = F.normalize(query.permute(0, 2, 3, 1), dim=3).reshape(len(support), -1, query.shape[1])
-    best = torch.stack([(places @ shot.mT).amax(2).view(len(query), -1) for shot in support.unbind(1)]).float()
+    positions = F.normalize(query.permute(0, 2, 3, 1), dim=3).reshape(len(support), -1, query.shape[1])
+    best = torch.stack([(positions @ shot.mT).amax(2).view(len(query), -1) for shot in support.unbind(1)]).float()
     low, high = best.aminmax(dim=2, keepdim=True)
     return ((best - low) / (high - low + 1e-7)).mean(0).view(len(query), 1, *query.shape[-2:])
 

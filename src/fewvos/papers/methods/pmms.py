@@ -6,9 +6,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from fewvos.papers.methods.episodic import EpisodicMethod, EpisodicNetwork, Memory, log_odds, mask_weights, pooled
-from fewvos.papers.networks.convolutional import conv, conv_norm_relu
-from fewvos.papers.networks.resnet import Maps, ResNet50
+from fewvos.papers.methods.episodic import (
+    EpisodicMethod,
+    EpisodicNetwork,
+    Memory,
+    flatten_positions,
+    log_odds,
+    mask_weights,
+)
+from fewvos.papers.networks.layers import conv, conv_norm_relu
+from fewvos.papers.networks.resnet import FeatureMaps, ResNet50
 
 WIDTH, PROTOTYPES, ROUNDS, CONCENTRATION = 256, 3, 10, 20
 
@@ -22,7 +29,7 @@ def _branch(inputs: int, size: int, dilation: int = 1) -> nn.Sequential:
 
 
 class PrototypeMixtureNetwork(EpisodicNetwork):
-    reads, frozen_stages, frozen_norms = (2, 3), 0, True
+    used_stages, frozen_stages, frozen_norms = (2, 3), 0, True
     learns_background = True
     start: Tensor
 
@@ -38,12 +45,15 @@ class PrototypeMixtureNetwork(EpisodicNetwork):
         self.head = nn.Sequential(_branch(5 * WIDTH, 1), conv(WIDTH, 2, 1))
 
     @torch.no_grad()
-    def memorise(self, maps: Maps, masks: Tensor) -> Memory:
+    def encode_support(self, maps: FeatureMaps, masks: Tensor) -> Memory:
         features = self._features(maps)
-        masked = [pooled(features * mask_weights(masks == label, features.shape[-2:]), len(masks)) for label in (0, 1)]
-        return {"prototypes": torch.stack([self._mixture(places) for places in masked], 1)}  # [B, 2, 3, 256]
+        masked = [
+            flatten_positions(features * mask_weights(masks == label, features.shape[-2:]), len(masks))
+            for label in (0, 1)
+        ]
+        return {"prototypes": torch.stack([self._mixture(positions) for positions in masked], 1)}  # [B, 2, 3, 256]
 
-    def segment(self, maps: Maps, memory: Memory) -> Tensor:
+    def segment(self, maps: FeatureMaps, memory: Memory) -> Tensor:
         query = self._features(maps)
         prototypes = memory["prototypes"].repeat_interleave(len(query) // len(memory["prototypes"]), 0)
         scores = torch.einsum("nchw,npc->nphw", query.detach().float(), prototypes.flatten(1, 2))
@@ -61,17 +71,17 @@ class PrototypeMixtureNetwork(EpisodicNetwork):
     def rate_factor(self, parameter: str) -> float:
         return 1 if parameter.startswith("encoder.") else 20 if parameter.endswith("bias") else 10
 
-    def _features(self, maps: Maps) -> Tensor:
+    def _features(self, maps: FeatureMaps) -> Tensor:
         maps = self.encoder(maps)
         return self.reduce(torch.cat([maps[2], maps[3]], 1))
 
-    def _mixture(self, places: Tensor) -> Tensor:
+    def _mixture(self, positions: Tensor) -> Tensor:
         """Masked features [B, M, 256] to unit prototypes [B, 3, 256]."""
-        means = self.start.float().expand(len(places), -1, -1)
-        with torch.autocast(places.device.type, enabled=False):
+        means = self.start.float().expand(len(positions), -1, -1)
+        with torch.autocast(positions.device.type, enabled=False):
             for _ in range(ROUNDS):
-                assignment = (CONCENTRATION * means @ places.mT).softmax(1)
-                means = F.normalize(assignment @ places, dim=2)
+                assignment = (CONCENTRATION * means @ positions.mT).softmax(1)
+                means = F.normalize(assignment @ positions, dim=2)
         return means
 
 

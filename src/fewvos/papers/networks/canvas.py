@@ -59,16 +59,16 @@ class Canvas:
         return slice(top, top + rows), slice(left, left + columns)
 
     def picture(self, picture: Picture) -> Picture:
-        laid = np.zeros((*self.shape, 3), np.uint8)
-        part = laid[self.box(*picture.shape[:2])]
+        canvas = np.zeros((*self.shape, 3), np.uint8)
+        part = canvas[self.box(*picture.shape[:2])]
         part[:] = resized(picture, *part.shape[:2])
-        return laid
+        return canvas
 
     def labels(self, labels: Labels) -> Labels:
-        laid = np.full(self.shape, 0 if self.letterbox else VOID, np.uint8)
-        part = laid[self.box(*labels.shape)]
+        canvas = np.full(self.shape, 0 if self.letterbox else VOID, np.uint8)
+        part = canvas[self.box(*labels.shape)]
         part[:] = cv2.resize(labels, part.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        return laid
+        return canvas
 
 
 class PatchCanvas(Canvas):

@@ -16,8 +16,8 @@ from torch import Tensor
 from fewvos.errors import FewvosError
 from fewvos.files import replacing
 from fewvos.papers.networks.canvas import LETTERBOX, PASCAL_SQUARE
-from fewvos.papers.networks.convolutional import Network
-from fewvos.papers.networks.patch_encoder import PATCH_STEM
+from fewvos.papers.networks.dinov2_encoder import DINOV2_STEM
+from fewvos.papers.networks.layers import Network
 from fewvos.papers.networks.resnet import stem_of
 
 FORMAT_VERSION = 1
@@ -58,7 +58,7 @@ class Checkpoint:
     @property
     def stem(self) -> str:
         """Which encoder it has."""
-        return PATCH_STEM if "encoder.adapter.weight" in self.tensors else stem_of(self.tensors)
+        return DINOV2_STEM if "encoder.adapter.weight" in self.tensors else stem_of(self.tensors)
 
     def build(self, network_class: Callable[[str, Sequence[str]], Network]) -> Network:
         """The network in float32 on the CPU, sharing this checkpoint's tensors."""
@@ -125,12 +125,8 @@ def _load_authors(path: Path) -> Checkpoint:
         ) from error
     if "Decoder.pred2.weight" in tensors:
         return Checkpoint("danet", _renamed(tensors, AUTHORS_DANET), LETTERBOX, (), path=path)
-    if "classifier.bias" not in tensors or getattr(tensors.get("bottleneck.0.weight"), "shape", ()) != (
-        512,
-        4096,
-        3,
-        3,
-    ):
+    bottleneck_shape = getattr(tensors.get("bottleneck.0.weight"), "shape", ())
+    if "classifier.bias" not in tensors or bottleneck_shape != (512, 4096, 3, 3):
         raise FewvosError(f"{path} holds neither the authors' DANet nor their PSPNet; pass one that does.")
     renamed = _renamed(tensors, AUTHORS_PSPNET)
     renamed["bottleneck.weight"], *levels = tensors["bottleneck.0.weight"].split([2048, 512, 512, 512, 512], 1)

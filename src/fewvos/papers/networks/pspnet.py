@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from fewvos.papers.networks.convolutional import bilinear, conv, conv_norm_relu
-from fewvos.papers.networks.resnet import Maps, ResNet50
+from fewvos.papers.networks.layers import bilinear, conv, conv_norm_relu
+from fewvos.papers.networks.resnet import FeatureMaps, ResNet50
 
 BINS = (1, 2, 3, 6)
 WIDTH = 512
@@ -32,8 +32,8 @@ class PyramidLevel(nn.Module):
         cells = self.reduce(F.adaptive_avg_pool2d(x, self.bins)).flatten(2).mT
         taps = self.taps(cells).reshape(len(x), -1, WIDTH)  # [N, cell × tap, 512]
         one_hot = torch.eye(self.bins**2, device=x.device).view(1, -1, self.bins, self.bins)
-        reach = F.unfold(bilinear(one_hot, x.shape[-2:]), 3, padding=1)  # [1, cell × tap, h × w]
-        return (reach.mT.to(taps.dtype) @ taps).unflatten(1, x.shape[-2:]).permute(0, 3, 1, 2)
+        footprint = F.unfold(bilinear(one_hot, x.shape[-2:]), 3, padding=1)  # [1, cell × tap, h × w]
+        return (footprint.mT.to(taps.dtype) @ taps).unflatten(1, x.shape[-2:]).permute(0, 3, 1, 2)
 
 
 class PSPNet(nn.Module):
@@ -46,7 +46,7 @@ class PSPNet(nn.Module):
         self.finish = nn.Sequential(nn.BatchNorm2d(WIDTH), nn.ReLU(inplace=True), nn.Dropout2d(0.1))
         self.classifier = conv(WIDTH, 1 + len(classes), 1)
 
-    def forward(self, maps: Maps) -> Tensor:
+    def forward(self, maps: FeatureMaps) -> Tensor:
         """The features [N, 512, h, w]. `classifier` turns them into logits of the background and the base classes."""
         x = self.encoder(maps)[4]
         return self.finish(sum((level(x) for level in self.pyramid), self.bottleneck(x)))

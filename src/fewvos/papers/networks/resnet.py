@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from fewvos.backbones.runtime import Runtime
 from fewvos.backbones.weights import pretrained_weights
-from fewvos.papers.networks.convolutional import conv, conv_norm_relu, network_input
+from fewvos.papers.networks.layers import conv, conv_norm_relu, network_input
 
 # Feature maps [N, C, h, w] by stage. Stage 0 is the standardised picture, and stage 1 includes the stem.
-Maps: TypeAlias = dict[int, Tensor]
+FeatureMaps: TypeAlias = dict[int, Tensor]
 
 STANDARD_STEM_WEIGHTS = "timm/resnet50.a1_in1k"
 DEEP_STEM_WEIGHTS = "timm/resnet50s.gluon_in1k"
@@ -55,7 +55,7 @@ class ResNet50(nn.Module):
         if not last_relu:
             blocks[-1].activation = nn.Identity()
 
-    def inputs(self, pictures: Tensor, runtime: Runtime) -> Maps:
+    def inputs(self, pictures: Tensor, runtime: Runtime) -> FeatureMaps:
         """uint8 [N, H, W, 3] to the maps that `forward` starts from."""
         return {0: network_input(pictures, runtime)}
 
@@ -63,14 +63,14 @@ class ResNet50(nn.Module):
         layer = self.get_submodule(f"layer{number}")
         return nn.Sequential(self.layer0, layer) if number == 1 else layer
 
-    def forward(self, maps: Maps, depth: int | None = None) -> Maps:
+    def forward(self, maps: FeatureMaps, depth: int | None = None) -> FeatureMaps:
         """Add the stages after the deepest one in `maps`, up to `depth`. So earlier stages can be cached."""
         maps = dict(maps)
         for number in range(max(maps) + 1, (self.stages if depth is None else depth) + 1):
             maps[number] = self.stage(number)(maps[number - 1])
         return maps
 
-    def take(self, tensors: Mapping[str, Tensor]) -> None:
+    def load_pretrained(self, tensors: Mapping[str, Tensor]) -> None:
         """Load the stages that this network has from the weights of a whole one."""
         self.load_state_dict({name: tensors[name] for name in self.state_dict()})
 

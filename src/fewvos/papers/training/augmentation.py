@@ -1,4 +1,4 @@
-"""Random changes to a group of pictures and their labels, drawn once for the group."""
+"""Data augmentation of the published recipes. Its random parameters are drawn once for a group of pictures."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ Pair: TypeAlias = tuple[Picture, Labels]
 MEAN_COLOUR = tuple(255 * value for value in MEAN)
 
 
-def prepared(picture: Picture, labels: Labels, style: str, canvas: Canvas) -> Pair:
+def preprocess(picture: Picture, labels: Labels, style: str, canvas: Canvas) -> Pair:
     """The part that is the same each time. Shrinking first makes the rest cheap."""
     if style == "crop":
         return picture, labels
@@ -28,24 +28,24 @@ def prepared(picture: Picture, labels: Labels, style: str, canvas: Canvas) -> Pa
     return resized(picture, *labels.shape), labels
 
 
-def augmented(
+def augment(
     pairs: Sequence[Pair], style: str, canvas: Canvas, random: Random, *, mirror: bool, warp_first: bool = False
 ) -> list[Pair]:
-    """Change prepared pairs, and lay them on the canvas."""
+    """Change preprocessed pairs, and lay them on the canvas."""
     if style == "danet":
-        pairs = _as_danet(pairs, random, warp_first)
+        pairs = _danet_augmentation(pairs, random, warp_first)
     elif style == "crop":
-        pairs = [_cropped(*pair, canvas, random) for pair in pairs]
+        pairs = [_random_crop(*pair, canvas, random) for pair in pairs]
     rows = -1 if style == "flips" and random.random() < 0.5 else 1
     flip = (slice(None, None, rows), slice(None, None, -1 if mirror else 1))
     return [(canvas.picture(picture[flip]), canvas.labels(labels[flip])) for picture, labels in pairs]
 
 
-def _as_danet(pairs: Sequence[Pair], random: Random, warp_first: bool) -> list[Pair]:
+def _danet_augmentation(pairs: Sequence[Pair], random: Random, warp_first: bool) -> list[Pair]:
     """All pictures but the first are cropped and warped, which gives even a photograph some motion."""
     left, top, right, bottom = (random.uniform(0, 0.1) for _ in range(4))
-    turn = _turn(random.uniform(0.95, 1.05), random.uniform(-15, 15), shear=random.uniform(-10, 10))
-    linear = turn / np.array([1 - left - right, 1 - top - bottom])
+    affine = _linear_map(random.uniform(0.95, 1.05), random.uniform(-15, 15), shear=random.uniform(-10, 10))
+    linear = affine / np.array([1 - left - right, 1 - top - bottom])
     tones = (
         np.clip(np.arange(256) * random.uniform(0.97, 1.03) + random.uniform(-5, 5), 0, 255).round().astype(np.uint8)
     )
@@ -54,12 +54,12 @@ def _as_danet(pairs: Sequence[Pair], random: Random, warp_first: bool) -> list[P
         if number or warp_first:
             height, width = labels.shape
             centre = np.array([(1 + left - right) * width, (1 + top - bottom) * height]) / 2
-            picture, labels = _warped(picture, labels, linear, centre, labels.shape, (0, 0, 0), 0)
+            picture, labels = _warp(picture, labels, linear, centre, labels.shape, (0, 0, 0), 0)
         changed.append((tones[picture], labels))
     return changed
 
 
-def _cropped(picture: Picture, labels: Labels, canvas: Canvas, random: Random) -> Pair:
+def _random_crop(picture: Picture, labels: Labels, canvas: Canvas, random: Random) -> Pair:
     """PFENet's: scale, turn, perhaps blur, and cut the canvas out at the picture's own resolution."""
     scale = random.uniform(0.9, 1.1)
     if random.random() < 0.5:
@@ -67,15 +67,15 @@ def _cropped(picture: Picture, labels: Labels, canvas: Canvas, random: Random) -
     sides = np.array(labels.shape[::-1])
     slack = np.maximum(sides - np.array([canvas.width, canvas.height]) / scale, 0)
     centre = sides / 2 + slack * np.array([random.uniform(-0.5, 0.5) for _ in sides])
-    return _warped(picture, labels, _turn(scale, random.uniform(-10, 10)), centre, canvas.shape, MEAN_COLOUR, VOID)
+    return _warp(picture, labels, _linear_map(scale, random.uniform(-10, 10)), centre, canvas.shape, MEAN_COLOUR, VOID)
 
 
-def _turn(scale: float, degrees: float, shear: float = 0) -> NDArray[np.float64]:
+def _linear_map(scale: float, degrees: float, shear: float = 0) -> NDArray[np.float64]:
     rotation = np.asarray(cv2.getRotationMatrix2D((0, 0), degrees, scale), np.float64)[:, :2]
     return rotation @ np.array([[1, math.tan(math.radians(shear))], [0, 1]])
 
 
-def _warped(
+def _warp(
     picture: Picture,
     labels: Labels,
     linear: NDArray[np.float64],

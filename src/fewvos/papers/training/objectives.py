@@ -1,6 +1,7 @@
 """What the trainer minimises and validates: one objective for base training, and one for every episodic network."""
 
 from collections.abc import Iterable
+from functools import partial
 from statistics import fmean
 
 import torch
@@ -10,12 +11,13 @@ from torch import Tensor, nn
 from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.methods import method_class
+from fewvos.papers.cache import BoundedCache
 from fewvos.papers.losses import dense_contrastive_loss, smoothed_cross_entropy
-from fewvos.papers.methods.episodic import Episodes, EpisodicNetwork, joined, mean_region_similarity
-from fewvos.papers.networks.convolutional import bilinear, conv, conv_norm_relu, network_input
-from fewvos.papers.networks.patch_encoder import DINOV2, PATCH_STEM
+from fewvos.papers.methods.episodic import EpisodeBatch, EpisodicNetwork, concatenate_maps, mean_region_similarity
+from fewvos.papers.networks.dinov2_encoder import DINOV2, DINOV2_STEM
+from fewvos.papers.networks.layers import bilinear, conv, conv_norm_relu, network_input
 from fewvos.papers.networks.pspnet import WIDTH, PSPNet
-from fewvos.papers.networks.resnet import Maps, imagenet_weights, stem_of
+from fewvos.papers.networks.resnet import FeatureMaps, imagenet_weights, stem_of
 from fewvos.papers.training.recipes import Recipe
 from fewvos.papers.training.samples import EpisodeSamples, FrameSamples, Sample
 from fewvos.records import VOID
@@ -47,7 +49,7 @@ class Objective(nn.Module):
 
 
 class BaseObjective(Objective):
-    """Classifying each pixel among the base classes, and matching the places of two nearby frames."""
+    """Classifying each pixel among the base classes, and matching the positions of two nearby frames."""
 
     network: PSPNet
     samples, metric = FrameSamples, "mIoU"
@@ -103,8 +105,7 @@ class EpisodicObjective(Objective):
         for layer in network.encoder.modules():
             if network.frozen_norms and isinstance(layer, nn.BatchNorm2d):
                 layer.requires_grad_(False)
-        self._cache: dict[int, Maps] = {}
-        self._room = CACHED_BYTES
+        self._cache: BoundedCache[FeatureMaps] = BoundedCache(CACHED_BYTES)
 
     def forward(self, batch: Sample) -> dict[str, Tensor]:
         return {"episode": self.network.loss(self._episodes(batch), self.recipe.recipe == "paper")}
@@ -112,29 +113,24 @@ class EpisodicObjective(Objective):
     def validate(self, batches: Iterable[Sample]) -> float:
         return fmean(mean_region_similarity(self.network(e), e.query_masks) for e in map(self._episodes, batches))
 
-    def _episodes(self, batch: Sample) -> Episodes:
+    def _episodes(self, batch: Sample) -> EpisodeBatch:
         labels, shots = batch["labels"], self.recipe.shots
         masks = torch.where(labels == VOID, labels, labels == batch["label"].view(-1, 1, 1, 1))
         support, query = (
             self._maps(batch["pictures"][:, part].flatten(0, 1), batch["keys"][:, part].flatten())
             for part in (slice(shots), slice(shots, None))
         )
-        return Episodes(
+        return EpisodeBatch(
             support, masks[:, :shots], query, masks[:, shots:].flatten(0, 1), labels[:, shots:].flatten(0, 1)
         )
 
-    def _maps(self, pictures: Tensor, keys: Tensor) -> Maps:
+    def _maps(self, pictures: Tensor, keys: Tensor) -> FeatureMaps:
         runtime = Runtime(pictures.device, torch.float32)
         if not self.recipe.cache_features:
             return self.network.encoder.inputs(pictures, runtime)
-        found = []
-        for picture, key in zip(pictures.split(1), keys.tolist(), strict=True):
-            maps = self._cache.get(key) or self.network.encode(picture, self.network.frozen_stages, runtime)
-            if key not in self._cache and self._room > 0:
-                self._cache[key] = maps
-                self._room -= sum(tensor.nbytes for tensor in maps.values())
-            found.append(maps)
-        return joined(found)
+        encode = partial(self.network.encode, depth=self.network.frozen_stages, runtime=runtime)
+        pairs = zip(keys.tolist(), pictures.split(1), strict=True)
+        return concatenate_maps([self._cache.get(key, partial(encode, picture), _nbytes) for key, picture in pairs])
 
 
 def create_objective(
@@ -146,13 +142,17 @@ def create_objective(
         raise FewvosError(f"{name} trains its whole encoder, so its features cannot be cached. Drop --cache-features.")
     torch.manual_seed(recipe.seed)
     if recipe.backbone == DINOV2:
-        network = network_class(PATCH_STEM, classes)
+        network = network_class(DINOV2_STEM, classes)
         network.encoder.folder = folder
     else:
         tensors = imagenet_weights(recipe.backbone, folder)
         network = network_class(stem_of(tensors), classes)
-        network.encoder.take(tensors)
+        network.encoder.load_pretrained(tensors)
     return BaseObjective(network, recipe) if isinstance(network, PSPNet) else EpisodicObjective(network, recipe)
+
+
+def _nbytes(maps: FeatureMaps) -> int:
+    return sum(tensor.nbytes for tensor in maps.values())
 
 
 def _input(pictures: Tensor) -> Tensor:

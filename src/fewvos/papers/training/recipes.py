@@ -8,7 +8,7 @@ from fewvos.errors import FewvosError
 from fewvos.methods.protocol import Choice
 from fewvos.papers.methods.common import RECIPES, chosen_settings, require_among, require_at_least
 from fewvos.papers.networks.canvas import LETTERBOX, PASCAL_SQUARE, Canvas
-from fewvos.papers.networks.patch_encoder import DINOV2
+from fewvos.papers.networks.dinov2_encoder import DINOV2
 from fewvos.papers.networks.resnet import DEEP_STEM_WEIGHTS, STANDARD_STEM_WEIGHTS
 
 FINAL_COSINE_RATE = 1e-6
@@ -59,7 +59,7 @@ class Recipe:
         require_among("optimiser", self.optimiser, ("sgd", "nesterov", "adam"))
         require_among("schedule", self.schedule, ("constant", "cosine", "polynomial", "drops"))
         require_among("contrastive_features", self.contrastive_features, ("bottleneck", "stage3"))
-        require_at_least(self, steps=0, passes=int(not self.steps), batch=1, frames=1, shots=1, frame_gap=1, seed=0)
+        require_at_least(self, steps=0, passes=0 if self.steps else 1, batch=1, frames=1, shots=1, frame_gap=1, seed=0)
         require_at_least(self, rate=0, composites=0, weight_decay=0, warmup=0, label_smoothing=0, contrastive_weight=0)
         require_at_least(self, contrastive_temperature=1e-3, contrastive_projection=0, contrastive_pooling=0)
         Canvas.parse(self.size), Canvas.parse(self.checkpoint_size)
@@ -127,11 +127,11 @@ ON_VIDEOS = {
     for name, recipe in ON_PHOTOGRAPHS.items()
 } | {"pspnet": replace(_PSPNET, batch=6, contrastive_weight=0.5)}  # ten epochs of ten passes
 # Ours, for DANet and its baselines on a frozen DINOv2: minutes on a CPU.
-ON_PATCHES = Recipe(
+ON_DINOV2 = Recipe(
     recipe="paper",
     backbone=DINOV2,
     size="225x225",
-    test_size="449x449",
+    test_size="417x417",
     augmentation="none",
     novel_pixels="ignored",
     encoder_statistics="fixed",
@@ -157,12 +157,12 @@ def choose_recipe(
     if settings.get("backbone") == DINOV2:
         if network not in ("danet", "fan", "prototype"):
             raise FewvosError(f"{network} is built on ResNet-50. Only danet, fan and prototype can take {DINOV2}.")
-        recipe = ON_PATCHES
+        recipe = ON_DINOV2
     elif settings.get("recipe") == "paper":
         if network == "pspnet" and videos:
             recipe = replace(recipe, passes=1000)  # a hundred epochs
         elif network != "pspnet" and network not in ("pmms", "ppnet"):  # the papers say that the encoder is fixed
-            recipe = replace(recipe, encoder_statistics="fixed", steps=recipe.steps and 75_000)
+            recipe = replace(recipe, encoder_statistics="fixed", steps=75_000 if recipe.steps else 0)
     if "passes" in settings:
         recipe = replace(recipe, steps=0, passes=1)
     settings = {**CACHEABLE, **settings} if settings.get("cache_features") else settings

@@ -16,11 +16,11 @@ from torch.utils.data import DataLoader, Subset
 from fewvos.backbones.runtime import Runtime
 from fewvos.errors import FewvosError
 from fewvos.papers.networks.checkpoints import Checkpoint, save_checkpoint
-from fewvos.papers.networks.convolutional import channels_last
+from fewvos.papers.networks.layers import channels_last
 from fewvos.papers.training.data import TrainingData
-from fewvos.papers.training.folder import RunFolder
 from fewvos.papers.training.objectives import Objective, create_objective
 from fewvos.papers.training.recipes import Recipe
+from fewvos.papers.training.run_folder import RunFolder
 from fewvos.papers.training.samples import CompositeSamples
 
 MIXED_PRECISION = {torch.float32: "no", torch.bfloat16: "bf16", torch.float16: "fp16"}
@@ -68,7 +68,7 @@ class Trainer:
         self.samples = (CompositeSamples if recipe.composites else self.objective.samples)(data, recipe)
         self.held_out = self.objective.samples(data, recipe, validating=True)
         self.folder = RunFolder(out, accelerator)
-        clips = hashlib.sha256(repr([(clip.name, dict(clip.shown)) for clip in data.training.clips]).encode())
+        clips = hashlib.sha256(repr([(clip.name, dict(clip.class_frames)) for clip in data.training.clips]).encode())
         self.folder.claim({"network": name, **asdict(recipe), "classes": data.classes, "data": clips.hexdigest()})
         if accelerator.num_processes > 1 and accelerator.device.type == "cuda":
             nn.SyncBatchNorm.convert_sync_batchnorm(self.objective)

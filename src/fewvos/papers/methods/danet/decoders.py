@@ -4,13 +4,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from fewvos.papers.networks.convolutional import bilinear, conv
-from fewvos.papers.networks.patch_encoder import TOKEN_WIDTH
+from fewvos.papers.networks.dinov2_encoder import TOKEN_WIDTH
+from fewvos.papers.networks.layers import bilinear, conv
 
 WIDTH, PATCH_WIDTH = 256, 16
 PATCH_DROPOUT = 0.2
 MATCH_GAIN = 5  # so that from the first step the match with the examples outweighs the frame's own features
 COLOUR_VARIANCE = 0.0063  # of the squared distance between two colours of one surface, in RGB from 0 to 1
+CHROMA_GAIN = 3  # shading changes brightness within one object, so hue says more about its edge
 
 
 class Residual(nn.Module):
@@ -22,7 +23,7 @@ class Residual(nn.Module):
         return self.conv2(self.conv1(x.relu()).relu_()).add_(x)
 
 
-class Join(nn.Module):
+class RefinementModule(nn.Module):
     """Adds one of the encoder's finer maps to the decoder's."""
 
     def __init__(self, channels: int, width: int, align_corners: bool = True) -> None:
@@ -38,7 +39,7 @@ class Decoder(nn.Module):
     def __init__(self, value_width: int) -> None:
         super().__init__()
         self.start = nn.Sequential(conv(2 * value_width, WIDTH), Residual(WIDTH))
-        self.join3, self.join2 = Join(512, WIDTH), Join(256, WIDTH)  # at strides 2³ and 2²
+        self.join3, self.join2 = RefinementModule(512, WIDTH), RefinementModule(256, WIDTH)  # at strides 2³ and 2²
         self.output = conv(WIDTH, 1)
 
     def forward(self, x: Tensor, stage2: Tensor, stage1: Tensor) -> Tensor:
@@ -46,7 +47,7 @@ class Decoder(nn.Module):
         return self.output(self.join2(stage1, self.join3(stage2, self.start(x))).relu_())
 
 
-class PatchDecoder(nn.Module):
+class Dinov2Decoder(nn.Module):
     """DINOv2 has no finer maps. The first skip unfolds each patch into four, and colours stand in for the second."""
 
     def __init__(self, value_width: int) -> None:
@@ -55,7 +56,7 @@ class PatchDecoder(nn.Module):
         self.unfold = nn.Sequential(
             nn.Dropout(PATCH_DROPOUT), conv(TOKEN_WIDTH, 2 * PATCH_WIDTH, 1), nn.PixelShuffle(2)
         )
-        self.join = Join(PATCH_WIDTH // 2, PATCH_WIDTH, align_corners=False)
+        self.join = RefinementModule(PATCH_WIDTH // 2, PATCH_WIDTH, align_corners=False)
         self.output = conv(PATCH_WIDTH, 1)
 
     def forward(self, x: Tensor, tokens: Tensor, colours: Tensor) -> Tensor:
@@ -68,15 +69,17 @@ class PatchDecoder(nn.Module):
         return logits if self.training else bilateral_filter(logits.sigmoid(), colours.float()).logit(1e-5)
 
 
-def bilateral_filter(values: Tensor, colours: Tensor, rounds: int = 2) -> Tensor:
+def bilateral_filter(values: Tensor, colours: Tensor, rounds: int = 4) -> Tensor:
     """Average values [N, 1, H, W] among neighbours of like colour [N, 3, H, W], which draws an outline to the edges."""
     height, width = values.shape[-2:]
 
     def neighbours(maps: Tensor) -> Tensor:
-        """[25, N, C, H, W]: five by five, at every second place."""
+        """[25, N, C, H, W]: five by five, at every second position."""
         padded = F.pad(maps.contiguous(), (4, 4, 4, 4), mode="replicate")
         return torch.stack([padded[..., y : y + height, x : x + width] for y in range(0, 9, 2) for x in range(0, 9, 2)])
 
+    brightness = colours.mean(1, keepdim=True)
+    colours = brightness + CHROMA_GAIN * (colours - brightness)
     weights = (-(neighbours(colours) - colours).square().sum(2, keepdim=True) / COLOUR_VARIANCE).softmax(0)
     for _ in range(rounds):
         values = (weights * neighbours(values)).sum(0)

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from fewvos.backbones.runtime import Runtime
 from fewvos.papers.losses import cross_entropy, iou_loss, offset_cross_entropy
 from fewvos.papers.methods.common import RECIPES, require_among, require_at_least
-from fewvos.papers.methods.episodic import EpisodicNetwork, full_size, mean_region_similarity
-from fewvos.papers.networks.convolutional import channels_last
-from fewvos.papers.networks.resnet import Maps
+from fewvos.papers.methods.episodic import EpisodicNetwork, mean_region_similarity, upsample_logits
+from fewvos.papers.networks.layers import channels_last
+from fewvos.papers.networks.resnet import FeatureMaps
 
 SHOTS = 5  # the most examples in one step, so that its cost does not grow with their number
 AUTHORS_PASSES, PASSES_PER_CHECK, PAPER_STEPS = 21, 5, 100
@@ -41,11 +41,11 @@ class DANetSettings:
 
 
 # Ours. Only a linear adapter learns there, and a head that matches features passes the authors' target unaided.
-ON_PATCHES = DANetSettings(online_rate=1e-3, online_steps=30, online_target=0.9)
+ON_DINOV2 = DANetSettings(online_rate=1e-3, online_steps=30, online_target=0.9)
 
 
 def tuned_weights(
-    trained: EpisodicNetwork, maps: Maps, masks: Tensor, settings: DANetSettings, runtime: Runtime
+    trained: EpisodicNetwork, maps: FeatureMaps, masks: Tensor, settings: DANetSettings, runtime: Runtime
 ) -> dict[str, Tensor]:
     """The encoder's changed convolutions after learning from examples with those maps and masks [K, H, W]."""
     with torch.inference_mode(False), torch.enable_grad():
@@ -68,7 +68,7 @@ def tuned_weights(
 
 class _Tuner:
     def __init__(
-        self, trained: EpisodicNetwork, maps: Maps, masks: Tensor, settings: DANetSettings, runtime: Runtime
+        self, trained: EpisodicNetwork, maps: FeatureMaps, masks: Tensor, settings: DANetSettings, runtime: Runtime
     ) -> None:
         self.network = channels_last(copy.deepcopy(trained), runtime.device).requires_grad_(False)
         self.maps, self.masks = {stage: tensor.float() for stage, tensor in maps.items()}, masks
@@ -106,5 +106,5 @@ class _Tuner:
         with self.precision:
             support = self.network.encoder({stage: tensor[chosen] for stage, tensor in self.maps.items()})
             query = {stage: tensor[:frames] for stage, tensor in support.items()}
-            logits = self.network.segment(query, self.network.memorise(support, masks[None]))
-        return full_size(logits, masks.shape, self.network.encoder.align_corners), masks[:frames]
+            logits = self.network.segment(query, self.network.encode_support(support, masks[None]))
+        return upsample_logits(logits, masks.shape, self.network.encoder.align_corners), masks[:frames]

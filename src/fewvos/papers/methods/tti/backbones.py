@@ -15,7 +15,7 @@ from fewvos.media.resizing import grid_for
 from fewvos.papers.methods.tti.settings import TTISettings
 from fewvos.papers.networks.canvas import LETTERBOX, Canvas
 from fewvos.papers.networks.checkpoints import digest, load_checkpoint
-from fewvos.papers.networks.convolutional import for_inference, network_input
+from fewvos.papers.networks.layers import for_inference, network_input
 from fewvos.papers.networks.pspnet import PSPNet
 from fewvos.papers.networks.resnet import STANDARD_STEM_WEIGHTS, ResNet50, imagenet_weights, stem_of
 from fewvos.records import VOID, Labels, Picture
@@ -33,11 +33,11 @@ class Backbone(Protocol):
     def layout(self, height: int, width: int) -> tuple[Tensor, tuple[slice, slice]]:
         """Which pixels [H, W] of the network's input count, and the box there that a picture of that size covers."""
 
-    def shares(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
+    def soft_labels(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
         """How much [2, h, w] of each feature's cell is background, and how much is the class."""
 
 
-class PatchBackbone:
+class Dinov2Backbone:
     """DINOv2, on the whole picture at its own aspect ratio."""
 
     align_corners, recipe = False, "paper"
@@ -55,11 +55,11 @@ class PatchBackbone:
         rows, columns = grid_for(height, width, self._tokens)
         return torch.ones(rows * PATCH, columns * PATCH, dtype=torch.bool), (slice(None), slice(None))
 
-    def shares(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
-        return _shares(mask, grid, "area")  # the nearest pixel would be a patch's corner
+    def soft_labels(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
+        return _soft_labels(mask, grid, "area")  # the nearest pixel would be a patch's corner
 
 
-class CanvasBackbone:
+class ResNetBackbone:
     """PSPNet from a checkpoint, or an ImageNet ResNet-50, on the papers' canvas."""
 
     align_corners, recipe = True, "authors"
@@ -86,15 +86,15 @@ class CanvasBackbone:
         valid = self._canvas.labels(np.zeros((height, width), np.uint8)) != VOID
         return torch.from_numpy(valid), self._canvas.box(height, width)
 
-    def shares(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
-        return _shares(self._canvas.labels(mask), grid, "area" if by_area else "nearest")
+    def soft_labels(self, mask: Labels, grid: tuple[int, ...], by_area: bool) -> Tensor:
+        return _soft_labels(self._canvas.labels(mask), grid, "area" if by_area else "nearest")
 
 
 def load_backbone(settings: TTISettings, weights: str | None, runtime: Runtime) -> Backbone:
     """`weights` is a PSPNet checkpoint, or a folder that holds the pretrained network that the settings name."""
     if settings.backbone == "resnet50" or (weights and not Path(weights).is_dir()):
-        return CanvasBackbone(settings, weights, runtime)
-    return PatchBackbone(settings, weights, runtime)
+        return ResNetBackbone(settings, weights, runtime)
+    return Dinov2Backbone(settings, weights, runtime)
 
 
 @lru_cache(2)  # the variants of an ablation share one
@@ -108,9 +108,9 @@ def _pspnet(path: Path, changed: int, runtime: Runtime) -> tuple[PSPNet, str, st
 def _imagenet_resnet(folder: str | None, runtime: Runtime) -> ResNet50:
     tensors = imagenet_weights(folder=folder)
     network = ResNet50(stem_of(tensors))
-    network.take(tensors)
+    network.load_pretrained(tensors)
     return for_inference(network, runtime)
 
 
-def _shares(mask: Labels, grid: tuple[int, ...], mode: str) -> Tensor:
+def _soft_labels(mask: Labels, grid: tuple[int, ...], mode: str) -> Tensor:
     return F.interpolate(torch.from_numpy(np.stack([mask == 0, mask == 1]))[None].float(), grid, mode=mode)[0]

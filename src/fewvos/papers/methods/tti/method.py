@@ -12,18 +12,18 @@ from torch import Tensor
 from fewvos.backbones.runtime import Runtime
 from fewvos.methods.protocol import Choice, Chunking, OnProgress, ignore_progress
 from fewvos.papers.methods.common import (
-    NEVER,
-    as_state,
-    by_class,
+    ABSENT_LOGIT,
     chosen_settings,
     class_mask,
-    estimate_from,
+    class_too_small_error,
     is_labelled,
-    reporting,
-    too_small,
+    logits_to_estimate,
+    merge_state,
+    split_state,
+    with_progress,
 )
 from fewvos.papers.methods.tti.backbones import load_backbone
-from fewvos.papers.methods.tti.problem import Query, Support
+from fewvos.papers.methods.tti.classifiers import Query, Support
 from fewvos.papers.methods.tti.settings import TTISettings
 from fewvos.papers.methods.tti.solver import solve
 from fewvos.records import Estimate, ExampleSet, Frame, Labels, Picture
@@ -47,7 +47,7 @@ class TTI:
             self.settings = replace(self.settings, recipe=self._backbone.recipe)
         self._device = runtime.device
         self._dtype = torch.float32 if runtime.dtype == torch.float16 else runtime.dtype  # gradients would underflow
-        self._features = torch.empty(0)  # of all examples' places, [M, C]
+        self._features = torch.empty(0)  # of all examples' positions, [M, C]
         self._classes: list[dict[str, Tensor]] = []
         self.encoder_key = self.fit_key = f"tti: {self._backbone.name}"
         self.trained_classes = self._backbone.trained_classes
@@ -57,23 +57,23 @@ class TTI:
         return asdict(self.settings) | {"backbone": self._backbone.name}
 
     def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
-        features = [self._unit_features(example.image) for example in reporting(examples.examples, on_progress)]
+        features = [self._unit_features(example.image) for example in with_progress(examples.examples, on_progress)]
         self._features = torch.cat([maps.flatten(0, 1) for maps in features])
         grids = [tuple(maps.shape[:2]) for maps in features]
         self._classes = [
-            self._label_places([class_mask(example, label) for example in examples.examples], grids, name)
+            self._label_positions([class_mask(example, label) for example in examples.examples], grids, name)
             if is_labelled(examples, label)
             else {}
             for label, name in enumerate(examples.classes, 1)
         ]
 
     def state(self) -> dict[str, Tensor]:
-        return as_state(self._classes) | {"features": self._features.cpu()}
+        return merge_state(self._classes) | {"features": self._features.cpu()}
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         placed = {name: tensor.to(self._device) for name, tensor in state.items()}
         self._features = placed.pop("features").to(self._dtype)
-        self._classes = by_class(placed)
+        self._classes = split_state(placed)
 
     def encode(self, frame: Frame) -> EncodedFrame:
         return EncodedFrame(self._unit_features(frame.image), frame.image.shape)
@@ -83,31 +83,37 @@ class TTI:
         valid, (rows, columns) = self._backbone.layout(*shape[:2])
         features = torch.stack([frame.features for frame in window])
         query = Query(features, valid.to(self._device), self._backbone.align_corners)
-        logits = torch.stack([self._solve(found, query) for found in self._classes], 1)
+        logits = torch.stack([self._solve(support_labels, query) for support_labels in self._classes], 1)
         for frame in logits[wanted]:
-            yield estimate_from(query.enlarge(frame)[:, rows, columns], shape)
+            yield logits_to_estimate(query.upsample(frame)[:, rows, columns], shape)
 
     def _unit_features(self, picture: Picture) -> Tensor:
         return F.normalize(self._backbone.features(picture).float(), dim=-1).to(self._dtype)
 
-    def _label_places(self, masks: Sequence[Labels], grids: Sequence[tuple[int, ...]], name: str) -> dict[str, Tensor]:
+    def _label_positions(
+        self, masks: Sequence[Labels], grids: Sequence[tuple[int, ...]], name: str
+    ) -> dict[str, Tensor]:
         for by_area in (False, True):  # a small object can fall between the pixels that the papers sample
-            shares = [self._backbone.shares(*pair, by_area).flatten(1) for pair in zip(masks, grids, strict=True)]
-            background, foreground = torch.cat(shares, 1)
+            soft_labels = [
+                self._backbone.soft_labels(*pair, by_area).flatten(1) for pair in zip(masks, grids, strict=True)
+            ]
+            background, foreground = torch.cat(soft_labels, 1)
             if foreground.any():
-                places = (background + foreground).nonzero()[:, 0]
-                found = {
-                    "places": places,
-                    "foreground": (foreground / (background + foreground))[places],
-                    "shots": torch.tensor(sum(bool(share.any()) for share in shares)),
+                positions = (background + foreground).nonzero()[:, 0]
+                support_labels = {
+                    "places": positions,
+                    "foreground": (foreground / (background + foreground))[positions],
+                    "shots": torch.tensor(sum(bool(shot.any()) for shot in soft_labels)),
                 }
-                return {key: tensor.to(self._device) for key, tensor in found.items()}
-        raise too_small(name)
+                return {key: tensor.to(self._device) for key, tensor in support_labels.items()}
+        raise class_too_small_error(name)
 
-    def _solve(self, found: Mapping[str, Tensor], query: Query) -> Tensor:
-        if not found:
-            return torch.full(query.features.shape[:2], NEVER, device=self._device)
-        support = Support(self._features[found["places"]], found["foreground"], int(found["shots"]))
+    def _solve(self, support_labels: Mapping[str, Tensor], query: Query) -> Tensor:
+        if not support_labels:
+            return torch.full(query.features.shape[:2], ABSENT_LOGIT, device=self._device)
+        support = Support(
+            self._features[support_labels["places"]], support_labels["foreground"], int(support_labels["shots"])
+        )
         return solve(support, query, self.settings)
 
 

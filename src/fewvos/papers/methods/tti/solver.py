@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from fewvos.papers.methods.tti import terms
-from fewvos.papers.methods.tti.problem import EPS, Classifiers, Query, Support, cosines
+from fewvos.papers.methods.tti import losses
+from fewvos.papers.methods.tti.classifiers import EPS, Classifiers, Query, Support, cosines
 from fewvos.papers.methods.tti.settings import TTISettings
 
 
@@ -28,27 +28,30 @@ def _transduce(classifiers: Classifiers, support: Support, query: Query, setting
     for step in range(settings.steps):
         second_phase = step >= settings.first_phase
         lambda_1 = 1 / support.shots
-        lambda_2 = lambda_1 + second_phase
-        lambda_3 = lambda_2 if settings.as_printed else lambda_1 * second_phase
+        lambda_2 = lambda_1 + 1 if second_phase else lambda_1
+        authors_lambda_3 = lambda_1 if second_phase else 0
+        lambda_3 = lambda_2 if settings.as_printed else authors_lambda_3
         with_global = settings.global_term and lambda_3 > 0
 
         omega = classifiers.video_prototype
-        vectors = [classifiers.weights, *[omega.expand_as(classifiers.weights)] * with_global]
+        vectors = [classifiers.weights]
+        if with_global:
+            vectors.append(omega.expand_as(classifiers.weights))
         cosine = cosines(torch.stack(vectors, 1), query.features).unbind(1)  # both in one reading of the features
         p = classifiers.logits(cosine[0]).sigmoid()
-        proportion = p @ query.share
+        proportion = p @ query.mean_weights
         if step in (0, settings.first_phase):
             prior = proportion.detach()
 
         loss = (  # equation 3
-            terms.cross_entropy(classifiers.on_shared(support.features).sigmoid(), foreground, background)
-            + lambda_1 * terms.entropy(p, query)
-            + lambda_2 * terms.divergence(proportion, prior)
+            losses.cross_entropy(classifiers.on_shared(support.features).sigmoid(), foreground, background)
+            + lambda_1 * losses.entropy(p, query)
+            + lambda_2 * losses.divergence(proportion, prior)
         )
         if with_global:
-            loss = loss + lambda_3 * terms.global_term(p, omega, cosine[1], query, settings)
+            loss = loss + lambda_3 * losses.global_term(p, omega, cosine[1], query, settings)
         if settings.local_term:
-            loss = loss + lambda_3 * terms.local_term(proportion, settings)
+            loss = loss + lambda_3 * losses.local_term(proportion, settings)
         classifiers.descend(loss, settings.rate)
 
 
@@ -56,23 +59,23 @@ def _propagate_keyframe(classifiers: Classifiers, support: Support, query: Query
     """Tune every frame's classifier on the prediction for the frame that is most like the class."""
     with torch.no_grad():
         logits = classifiers.on_own(query)
-        masks = torch.cat([query.shrink(query.enlarge(frame) > 0) for frame in logits.split(1)])
+        masks = torch.cat([query.downsample(query.upsample(frame) > 0) for frame in logits.split(1)])
         target = classifiers.video_prototype if settings.as_printed else support.prototype
         key = int(F.cosine_similarity(query.signatures(masks[:, None])[:, 0], target, dim=-1).argmax())
-        mask = (query.enlarge(logits[key : key + 1])[0] > 0).cpu()
+        mask = (query.upsample(logits[key : key + 1])[0] > 0).cpu()
     if not mask.any():
         return
     distance = cv2.distanceTransform((~mask).byte().numpy(), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     far = torch.from_numpy(distance > settings.keyframe_margin * math.hypot(*mask.shape))
-    weights = _pixels_per_place(torch.stack([mask, far]), query).to(logits.device) * query.share
+    weights = _pixels_per_position(torch.stack([mask, far]), query).to(logits.device) * query.mean_weights
     foreground, background = weights / (weights.sum() + EPS)
     for _ in range(settings.keyframe_steps):
         p = classifiers.on_shared(query.features[key]).sigmoid()
-        classifiers.descend(terms.cross_entropy(p, foreground, background), settings.keyframe_rate)
+        classifiers.descend(losses.cross_entropy(p, foreground, background), settings.keyframe_rate)
 
 
-def _pixels_per_place(masks: Tensor, query: Query) -> Tensor:
-    """[B, H, W] to [B, N]. Weighing places so equals enlarging their probabilities to the pixels."""
+def _pixels_per_position(masks: Tensor, query: Query) -> Tensor:
+    """[B, H, W] to [B, N]. Weighing positions so equals enlarging their probabilities to the pixels."""
     count = math.prod(query.grid)
-    place = F.interpolate(torch.arange(count).float().view(1, 1, *query.grid), query.valid.shape)[0, 0].long()
-    return torch.stack([place[mask].bincount(minlength=count) for mask in masks]).float()
+    position = F.interpolate(torch.arange(count).float().view(1, 1, *query.grid), query.valid.shape)[0, 0].long()
+    return torch.stack([position[mask].bincount(minlength=count) for mask in masks]).float()

@@ -1,4 +1,4 @@
-"""What the convolutional networks share: their input, their resizing, and their form for inference."""
+"""Convolution layers, bilinear resizing, input standardisation, and batch-norm folding for inference."""
 
 import copy
 from collections.abc import Sequence

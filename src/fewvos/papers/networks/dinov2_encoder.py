@@ -6,22 +6,22 @@ from torch import Tensor, nn
 
 from fewvos.backbones.dinov2 import load_dinov2
 from fewvos.backbones.runtime import Runtime
-from fewvos.papers.networks.convolutional import conv
-from fewvos.papers.networks.resnet import Maps
+from fewvos.papers.networks.layers import conv
+from fewvos.papers.networks.resnet import FeatureMaps
 
-DINOV2, PATCH_STEM = "facebook/dinov2-small", "dinov2"
+DINOV2, DINOV2_STEM = "facebook/dinov2-small", "dinov2"
 TOKEN_WIDTH = 384
 COLOURS_A_PATCH = 4  # along each side
 
 
-class PatchEncoder(nn.Module):
+class Dinov2Encoder(nn.Module):
     """Stage 1 is the picture's colours, stage 2 DINOv2's patch tokens, and stage 3 a linear adapter on those.
 
     DINOv2 is not among its parameters, so a checkpoint stays small. The adapter is the identity until online learning
     tunes it.
     """
 
-    stem, stages, last_relu, align_corners = PATCH_STEM, 3, False, False
+    stem, stages, last_relu, align_corners = DINOV2_STEM, 3, False, False
     folder: str | None = None  # that holds DINOv2, if it is not to be downloaded
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class PatchEncoder(nn.Module):
         nn.init.eye_(self.adapter.weight.data[:, :, 0, 0])
 
     @torch.no_grad()
-    def inputs(self, pictures: Tensor, runtime: Runtime) -> Maps:
+    def inputs(self, pictures: Tensor, runtime: Runtime) -> FeatureMaps:
         """uint8 [N, 14 h, 14 w, 3] to colours [N, 3, 4 h, 4 w] in 0..1, and tokens [N, 384, h, w]."""
         device = runtime.device
         if torch.is_autocast_enabled(device.type):
@@ -44,7 +44,7 @@ class PatchEncoder(nn.Module):
     def stage(self, number: int) -> nn.Module:
         return self.adapter if number == 3 else nn.Identity()
 
-    def forward(self, maps: Maps, depth: int | None = None) -> Maps:
+    def forward(self, maps: FeatureMaps, depth: int | None = None) -> FeatureMaps:
         """Stage 3 ends in a channel of ones: once it is masked, a linear layer can read the mask from it."""
         if 3 in maps or depth not in (None, 3):
             return maps

@@ -1,4 +1,4 @@
-"""One class in one stretch of video: the features, and the classifiers that are fitted to them."""
+"""TTI's cosine classifiers, one for each frame, and the support and query features that they are fitted to."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from fewvos.papers.methods.tti.settings import TTISettings
+from fewvos.papers.networks.layers import bilinear
 
 EPS = 1e-10
 
 
 @dataclass(frozen=True)
 class Support:
-    """The labelled places of all K examples, pooled. Every frame's classifier reads this one copy."""
+    """The labelled positions of all K examples, pooled. Every frame's classifier reads this one copy."""
 
     features: Tensor  # [M, C], unit length
     foreground: Tensor  # [M], in 0..1
@@ -33,21 +34,21 @@ class Query:
         self.features = features.flatten(1, 2)  # [T, N, C]
         self.valid = valid
         self.align_corners = align_corners
-        places = self.shrink(valid[None])[0]
-        self.share = places / places.sum()  # [N]: `values @ share` is the mean over a frame's valid places
+        positions = self.downsample(valid[None])[0]
+        self.mean_weights = positions / positions.sum()  # [N]: a product with it averages over the valid positions
 
-    def shrink(self, masks: Tensor) -> Tensor:
+    def downsample(self, masks: Tensor) -> Tensor:
         """[B, H, W] to [B, N], by the nearest pixel."""
         return F.interpolate(masks[None].float(), self.grid)[0].flatten(1)
 
-    def enlarge(self, logits: Tensor) -> Tensor:
+    def upsample(self, logits: Tensor) -> Tensor:
         """[B, N] to [B, H, W]."""
         maps = logits.unflatten(1, self.grid)[:, None]
-        return F.interpolate(maps, self.valid.shape, mode="bilinear", align_corners=self.align_corners)[:, 0]
+        return bilinear(maps, self.valid.shape, self.align_corners)[:, 0]
 
     def signatures(self, weights: Tensor) -> Tensor:
         """Equation 1, up to a length that cosines ignore: weights [T, B, N] to pooled features [T, B, C]."""
-        return product(weights * self.share, self.features)
+        return product(weights * self.mean_weights, self.features)
 
 
 class Classifiers:

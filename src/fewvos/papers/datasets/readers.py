@@ -1,4 +1,4 @@
-"""From a path to the data set that is there."""
+"""Choosing the reader of a data set by its layout on disk."""
 
 from pathlib import Path
 
@@ -6,21 +6,21 @@ from fewvos.errors import FewvosError
 from fewvos.formats.documents import read_json
 from fewvos.formats.readers import NoAnnotationsError
 from fewvos.media.paths import listing
-from fewvos.papers.datasets.clips import MIN_PIXELS, Collection, first_existing
+from fewvos.papers.datasets.clips import MIN_PIXELS, ClipDataset, first_existing
 from fewvos.papers.datasets.coco import YOUTUBE_VIS_FILES, read_coco, read_youtube_vis
 from fewvos.papers.datasets.davis import read_davis
 from fewvos.papers.datasets.labelled_pictures import read_labelled_pictures
 from fewvos.papers.datasets.pascal import find_pascal, read_pascal
 
 
-def open_collection(
+def open_dataset(
     path: Path,
     *,
     split: str | None = None,
     lists: Path | None = None,
     min_pixels: int = MIN_PIXELS,
     training: bool = False,
-) -> Collection:
+) -> ClipDataset:
     """Read YouTube-VIS, PASCAL, a COCO file, a DAVIS-style folder (`split` names its list), or any examples."""
     if not path.exists():
         raise FewvosError(f"{path} does not exist. Check the path of the data set.")
@@ -31,7 +31,7 @@ def open_collection(
             return read_davis(path, split)
         files = [path / name for name in (*YOUTUBE_VIS_FILES, "instances.json")]
         if (path / "train" / "JPEGImages").is_dir() or any(file.exists() for file in files):
-            return open_collection(first_existing("YouTube-VIS's training annotations", *files), min_pixels=min_pixels)
+            return open_dataset(first_existing("YouTube-VIS's training annotations", *files), min_pixels=min_pixels)
     elif path.suffix.lower() == ".json" and isinstance(document := read_json(path), dict):
         if "videos" in document:
             return read_youtube_vis(path, document)
