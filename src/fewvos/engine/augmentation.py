@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from fewvos.records import VOID, Labels, Picture
 
-FADE = 0
 UNKNOWN_OBJECT = -1  # in `View.objects`: a pixel of a class whose objects are not told apart
 
 
@@ -26,13 +25,13 @@ def augmented(view: View, donors: Sequence[View], shape: tuple[int, int], random
     """A changed window of that shape. Half are changed mildly, so that pose and place stay evidence."""
     strength = 1 + int(random.random() < 0.5)
     window = _warped(view, shape, strength, random)
-    if random.random() < 0.4:
+    if random.random() < (0.6 if view.objects.max() > 5 else 0.4):
         room = 0.15 * window.labels.size
         for _ in range(random.integers(2, 8)):
             if room > 0:
                 room -= _paste(window, donors[int(random.integers(len(donors)))], random)
     image: np.ndarray = window.image * np.float32(1 / 255)
-    if random.random() < FADE:
+    if random.random() < 0.4 and view.objects.max() > 5 and _is_grey(image):
         image = _faded_objects(image, window, random)
     image = cv2.convertScaleAbs(_recoloured(image, strength, random).clip(0, 1), alpha=255)
     return View(np.asarray(image), window.labels, window.objects, view.speaks_for)
@@ -90,7 +89,7 @@ def _paste(view: View, donor: View, random: Generator) -> int:
 
 
 def _faded_objects(image: np.ndarray, view: View, random: Generator) -> np.ndarray:
-    """Blend each object towards its surroundings by an amount of its own: footage has fainter ones than any example."""
+    """Fade each object towards its surroundings by an amount of its own: fluorescent cells differ in brightness."""
     outside = (view.objects == 0).astype(np.float32)
     small = cv2.resize(
         np.dstack([image * outside[..., None], outside]), None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA
@@ -104,6 +103,10 @@ def _faded_objects(image: np.ndarray, view: View, random: Generator) -> np.ndarr
     return cv2.blendLinear(surroundings, image, amounts, 1 - amounts) + noise[..., None]
 
 
+def _is_grey(image: np.ndarray) -> bool:
+    return np.ptp(image[::8, ::8], axis=2).mean() < 0.01
+
+
 def _recoloured(image: np.ndarray, strength: int, random: Generator) -> np.ndarray:
     """Change gamma, saturation, contrast, exposure and colour balance, and sometimes blur or add noise."""
 
@@ -111,9 +114,8 @@ def _recoloured(image: np.ndarray, strength: int, random: Generator) -> np.ndarr
         return np.exp(random.uniform(low * strength, high * strength, size))
 
     sample = image[::8, ::8].reshape(-1, 3)
-    is_grey = np.ptp(sample, axis=1).mean() < 0.01
     gamma, saturation, contrast = factor(-0.25, 0.25), factor(-0.25, 0.2), factor(-0.4, 0.15)
-    gains = factor(-0.15, 0.15) * (np.ones(3) if is_grey else factor(-0.06, 0.06, 3))
+    gains = factor(-0.15, 0.15) * (np.ones(3) if _is_grey(image) else factor(-0.06, 0.06, 3))
     mixing = contrast * (saturation * np.eye(3) + (1 - saturation) / 3)
     median = np.median(sample.clip(0), 0) ** gamma
     matrix = gains[:, None] * np.column_stack([mixing, (1 - contrast) * median])

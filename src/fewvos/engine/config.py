@@ -45,7 +45,7 @@ class Config:
     propagation_temperature: float = _between(0.03, 0.02, 1)
 
     # The SAM refiner. Its input for one frame, in cells of 32x32 px: a tight crop of 49 equals a whole frame of 196.
-    crop_cells: int = _between(72, 25, 512)
+    crop_cells: int = _between(48, 25, 512)
     # The most connected regions that it refines in a frame. The others follow the picture's colour edges.
     regions: int = _between(6, 1, 64)
     # A region reaches down to the first level, as thin parts score low, and has a peak at the second.
@@ -94,7 +94,7 @@ PRESETS: dict[Preset, Config] = {
         survey_every=8,
         outline_every=8,
         patches=384,
-        crop_cells=36,
+        crop_cells=25,
         regions=3,
         specialist_pixels=150_000,
         max_specialist_pixels=600_000,
@@ -107,7 +107,7 @@ PRESETS: dict[Preset, Config] = {
         key_every=2,
         pixels=2_400_000,
         patches=1024,
-        crop_cells=128,
+        crop_cells=88,
         regions=16,
         specialist_pixels=330_000,
         max_specialist_pixels=4_200_000,

@@ -22,6 +22,7 @@ from fewvos.methods.protocol import OnProgress
 from fewvos.records import Example
 
 CORRECTIONS_AT_ONCE = 4  # every so many corrections the decoder is trained afresh; in between it is fine-tuned
+MAX_VIEWS = 220  # each takes about 4 MB
 FINE_TUNING = 0.2  # of the configured views and steps
 
 
@@ -61,7 +62,7 @@ class DecoderFitter:
     ) -> _Trained:
         """`effort` scales the configured views and steps."""
         runtime, classes = self.backbones.dinov2.runtime, len(self.shapes.area)
-        count = max(round(effort * self.config.views), 2)
+        count = min(max(round(effort * self.config.views), 2), MAX_VIEWS)
         steps = max(round(effort * self.config.steps / max(classes / 16, 1)), 10)  # each class makes a step dearer
         pool = workers(runtime.device)
         # Shuffled, since training begins before the last views are there.

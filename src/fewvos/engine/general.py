@@ -81,7 +81,7 @@ class GeneralExpert:
         return self._outline(frame, coarse, coarse.soft_labels, [])[0]
 
     def reproduced(self, example: Example) -> np.ndarray:
-        """[C]: the IoU with an example's own labels, or NaN. It is low on parts and thin things, where SAM does harm."""
+        """[C]: the IoU with an example's own labels, or NaN. SAM makes it low on parts and thin things."""
         frame, truth = EncodedFrame.of(Frame(0, 0, example.image), self.config.pixels), example.labels
         found = labels_at(self.masks_from(frame, self._features(frame)), truth.shape)
         ious = np.full(len(self.shapes.area), np.nan)
@@ -135,7 +135,7 @@ class GeneralExpert:
             return masks, []
         rough = {label: scaled(each, frame.small.shape, cv2.INTER_CUBIC).clip(0, 1) for label, each in wanted.items()}
         # A coarse region is blurred, so its crop is looser than a followed one's and needs more cells.
-        crops = encode_crops(sam, frame.image, rough, config.regions, 1.5 * config.crop_cells, config, reusable)
+        crops = encode_crops(sam, frame.image, rough, config.regions, 2.25 * config.crop_cells, config, reusable)
         return refine(sam, crops, rough, masks, config), crops
 
     def _objects(self, label: int, mask: np.ndarray, crops: EncodedCrops) -> np.ndarray:

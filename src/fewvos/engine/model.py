@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -21,9 +20,10 @@ from fewvos.engine.matching import KernelRidge, labelled_patches
 from fewvos.engine.name_check import NameCheck
 from fewvos.engine.scoring import Similarity
 from fewvos.engine.specialist import Specialist
-from fewvos.engine.types import FrameCache, scaled
+from fewvos.engine.types import FrameCache
 from fewvos.engine.vocabulary import KindClassifier
 from fewvos.engine.workers import Map, workers
+from fewvos.media.resizing import resized_example
 from fewvos.methods.protocol import OnProgress, ignore_progress
 from fewvos.records import Example, ExampleSet
 
@@ -151,13 +151,7 @@ def _reproduced(examples: Sequence[Example], general: GeneralExpert, each: Map) 
 
 
 def _shrunk(example: Example, pixels: int) -> Example:
-    image = at_area(example.image, pixels)
-    labels, objects = (
-        None if each is None else scaled(each, image.shape, cv2.INTER_NEAREST_EXACT)
-        for each in (example.labels, example.objects)
-    )
-    assert labels is not None
-    return Example(image, labels, speaks_for=example.speaks_for, objects=objects)
+    return resized_example(example, *at_area(example.image, pixels).shape[:2])
 
 
 def _example(image: Tensor, labels: Tensor, objects: Tensor | None = None, spoken: Tensor | None = None) -> Example:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from fewvos.records import VOID
 
 CROP = 6  # patches along a side
 BATCH = 12
+HARD_CROPS = 4  # of a batch are drawn again from the crops that the decoder lately got most wrong
 QUANTUM = FEATURE_LIMIT / 127
 
 
@@ -29,6 +30,12 @@ class EncodedView:
     cores: Tensor  # [H, W], int8
     allowed: Tensor  # [C + 1, 256]: for each value in `labels`, the labels that such a pixel may have
     patches: dict[int, np.ndarray]  # by label, the (row, column) of the patches that show it
+
+
+class Crop(NamedTuple):
+    view: EncodedView
+    corner: np.ndarray  # (row, column) in patches
+    error: float = 0  # the share of its pixels that the decoder got wrong, fading with time
 
 
 def raw_levels(backbones: Backbones, view: View) -> list[Tensor]:
@@ -74,10 +81,12 @@ def train(
         optimizer, lambda step: min((step + 1) / (0.05 * steps), 1, (steps - step) / (0.5 * steps))
     )
     seen: list[EncodedView] = []
+    hard: list[Crop] = []
     for step in range(steps):
         while len(seen) < min(math.ceil(count * (0.15 + 1.2 * step / steps)), count):
             seen.append(next(views))
-        *levels, allowed, cores = _batch(seen, random)
+        crops = _sample(seen, hard, random)
+        *levels, allowed, cores = map(torch.stack, zip(*map(_cut, crops), strict=True))
         levels = [_with_dropout(level, dtype, generator) for level in levels]
         with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             logits, coarse = decoder(levels)
@@ -86,26 +95,36 @@ def train(
         torch.nn.utils.clip_grad_norm_(decoder.parameters(), 2, foreach=True)
         optimizer.step()
         schedule.step()
+        right = (logits.detach()[:, :-1, ::4, ::4].softmax(1) * allowed[..., ::4, ::4]).sum(1).mean((1, 2)).tolist()
+        hard = [crop._replace(error=0.97 * crop.error) for crop in hard]
+        hard += [crop._replace(error=1 - share) for crop, share in zip(crops, right, strict=True)]
+        hard = sorted(hard, key=lambda crop: -crop.error)[: 8 * BATCH]
         on_progress((step + 1) / steps)
 
 
-def _batch(views: Sequence[EncodedView], random: np.random.Generator) -> list[Tensor]:
-    """Crops of each level, and their targets. Half lie on a class, each class as often as the others."""
+def _sample(views: Sequence[EncodedView], hard: list[Crop], random: np.random.Generator) -> list[Crop]:
+    """A batch, whose hard crops are taken out of `hard`. Half of the others lie on a class, each class as often."""
+    again = [hard.pop(random.integers(len(hard))) for _ in range(HARD_CROPS * (len(hard) > 4 * BATCH))]
+    crops = [Crop(crop.view, crop.corner + random.integers(-2, 3, 2)) for crop in again]
     labels = sorted({label for view in views for label in view.patches} - {0})
-    crops = []
-    for number in range(BATCH):
-        label = labels[random.integers(len(labels))] if labels and number % 2 else 0
+    while len(crops) < BATCH:
+        label = labels[random.integers(len(labels))] if labels and len(crops) % 2 else 0
         showing = [view for view in views if label in view.patches] or views
         view = showing[int(random.integers(len(showing)))]
         patches = view.patches.get(label, np.zeros((1, 2), int))
-        corner = patches[random.integers(len(patches))] - random.integers(0, CROP, 2)
-        top, left = (STRIDE * np.clip(corner, 0, np.array(view.levels[0].shape[:2]) - CROP)).tolist()
-        *levels, values, cores = (
-            part[top // stride : (top + CROP * STRIDE) // stride, left // stride : (left + CROP * STRIDE) // stride]
-            for part, stride in zip([*view.levels, view.labels, view.cores], [*LEVEL_STRIDES, 1, 1], strict=True)
-        )
-        crops.append([*levels, torch.from_numpy(view.allowed.numpy().take(values.numpy(), 1)), cores])
-    return [torch.stack(parts) for parts in zip(*crops, strict=True)]
+        crops.append(Crop(view, patches[random.integers(len(patches))] - random.integers(0, CROP, 2)))
+    return crops
+
+
+def _cut(crop: Crop) -> list[Tensor]:
+    """Each level's features, the labels that each pixel may have, and the cores."""
+    view = crop.view
+    top, left = (STRIDE * np.clip(crop.corner, 0, np.array(view.levels[0].shape[:2]) - CROP)).tolist()
+    *levels, values, cores = (
+        part[top // stride : (top + CROP * STRIDE) // stride, left // stride : (left + CROP * STRIDE) // stride]
+        for part, stride in zip([*view.levels, view.labels, view.cores], [*LEVEL_STRIDES, 1, 1], strict=True)
+    )
+    return [*levels, torch.from_numpy(view.allowed.numpy().take(values.numpy(), 1)), cores]
 
 
 def _with_dropout(level: Tensor, dtype: torch.dtype, generator: torch.Generator) -> Tensor:
