@@ -24,7 +24,7 @@ class Config:
     # SAM refines every n-th frame besides the key frames; 0 turns SAM off.
     outline_every: int = _one_of(1, 0, 1, 2, 4, 8)
     # It does not where the masks that flow brings from both sides have this IoU.
-    flow_agreement: float = _between(0.9, 0, 1.01)
+    flow_agreement: float = _between(0.92, 0, 1.01)
     # Whether masks are smoothed along the flow, and scores along each tracklet.
     steady: bool = True
     # A frame whose thumbnail is everywhere within this many grey levels of its chunk's first frame repeats its result.
@@ -45,7 +45,7 @@ class Config:
     propagation_temperature: float = _between(0.03, 0.02, 1)
 
     # The SAM refiner. Its input for one frame, in cells of 32x32 px: a tight crop of 49 equals a whole frame of 196.
-    crop_cells: int = _between(48, 25, 512)
+    crop_cells: int = _between(42, 25, 512)
     # The most connected regions that it refines in a frame. The others follow the picture's colour edges.
     regions: int = _between(6, 1, 64)
     # A region reaches down to the first level, as thin parts score low, and has a peak at the second.
