@@ -59,7 +59,7 @@ def write_long_video(path: Path, width: int, height: int, keys_every: int) -> No
                 container.mux(packet)
 
 
-def measure(user: User, size: tuple[int, int], rounds: int, places: Iterator[int]) -> dict[str, list[float]]:
+def measure(user: User, size: tuple[int, int], rounds: int, offsets: Iterator[int]) -> dict[str, list[float]]:
     page, times = user.page, defaultdict(list)
     timeline = page.locator("#timeline").bounding_box()
 
@@ -69,7 +69,7 @@ def measure(user: User, size: tuple[int, int], rounds: int, places: Iterator[int
         times[name].append(page.evaluate("outcome"))
 
     def seek():
-        timed("Seek", "pointerdown", page.mouse.click, timeline["x"] + next(places), timeline["y"] + 40)
+        timed("Seek", "pointerdown", page.mouse.click, timeline["x"] + next(offsets), timeline["y"] + 40)
 
     for turn in range(rounds):
         seek()
@@ -104,7 +104,7 @@ def main() -> None:
     size = 2 * round(given.height * 8 / 9), given.height
 
     # Far enough apart on the timeline that no click snaps to a frame which SAM has seen already.
-    places = iter(np.random.default_rng(0).permutation(range(90, 800, 14)).tolist())
+    offsets = iter(np.random.default_rng(0).permutation(range(90, 800, 14)).tolist())
 
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         video = given.video or Path(scratch, ".long.mp4")
@@ -120,11 +120,11 @@ def main() -> None:
             user.settle()
             user.page.evaluate(STOPWATCH)
             user.page.wait_for_timeout(2000)
-            idle, idle_rate = measure(user, size, given.rounds, places), frames_a_second(user)
+            idle, idle_rate = measure(user, size, given.rounds, offsets), frames_a_second(user)
             user.page.select_option("#preset", "balanced")
             user.page.click("#run-all")
             user.until("state.project.job?.done")
-            busy, busy_rate = measure(user, size, given.rounds, places), frames_a_second(user)
+            busy, busy_rate = measure(user, size, given.rounds, offsets), frames_a_second(user)
             assert user.state("state.project.job.state") == "running"
         finally:
             server.kill()

@@ -15,7 +15,7 @@ from support import BIKES, CARPHONE
 from ui_support import Server, User, launch
 
 
-def photograph(user: User, path: Path) -> None:
+def screenshot(user: User, path: Path) -> None:
     user.page.mouse.move(0, 0)
     user.page.locator(".toast").wait_for(state="detached")
     user.page.wait_for_load_state("networkidle")
@@ -43,12 +43,15 @@ def main(out: Path) -> None:
             user.drag((342, 14), (480, 262))
             user.click(418, 85)
             user.settle()
-            photograph(user, out / "ui-teach.jpg")
+            screenshot(user, out / "ui-teach.jpg")
+            user.page.select_option("#preset", "balanced")
             user.page.click("#run-all")
-            user.until("state.project.job?.state === 'done' && state.suggestions.length")
+            user.page.locator("#suggestions button").first.wait_for(timeout=0)
+            user.page.click("#estimate", timeout=0)
+            user.page.locator("#accuracy b").wait_for(timeout=0)
             user.press("1")
-            user.open("bikes", 34)
-            photograph(user, out / "ui-review.jpg")
+            user.open("bikes", 80)
+            screenshot(user, out / "ui-review.jpg")
         finally:
             server.kill()
 

@@ -195,3 +195,5 @@ def test_proposals_teach_only_once_they_are_accepted(api, folder, visit, monkeyp
     examples = read_examples(folder / "examples")
     assert (examples.classes, [each.frame for each in examples.examples]) == (("dog",), [8])
     assert api.drawn(video="yard.mp4", frame=8) == ([(1, "member", Pixels(mask_of("dog", 8)))], [])
+    user.open("yard.mp4", 8)
+    expect(page.locator("#frame-state")).to_have_text("Accepted proposal")

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,9 +20,10 @@ from fewvos.cli.app import run
 from fewvos.media.masks import read_labels
 from fewvos.results.manifest import Manifest
 from fewvos.results.reader import read_results
+from fewvos.runs import Progress
 from fewvos.ui.canvas import apply_edit
 from fewvos.ui.exports import EXPORTS
-from fewvos.ui.jobs import JobRunner, spawn_worker
+from fewvos.ui.jobs import Job, JobRunner, spawn_worker
 from fewvos.ui.schemas import EditRequest
 
 DOG, CAR = 1, 2
@@ -205,6 +207,19 @@ def test_a_classs_threshold_acts_on_the_results_and_outlasts_a_run(api, folder):
     api.run()
     assert goats(folder) == []
     assert [each["threshold"] for each in api.project()["classes"]] == [0.8, 0.5]
+
+
+def test_the_rate_counts_only_new_frames_and_holds_between_chunks(api, monkeypatch):
+    video, clock = api.workspace.catalog.video("yard.mp4"), SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("fewvos.ui.jobs.time", clock)
+    job, now = Job(1, "run", {"yard": video}, on_result=print), 100
+    job.on_stage("Segmenting…", None)
+    rates = []
+    for now, frames in [(102, 4), (104, None), (104, 12), (109, None)]:  # noqa: B007 (the clock reads it)
+        if frames:
+            job.on_progress(Progress(video.source.path, "yard", frames, 12))
+        rates.append(job.describe()["rate"])
+    assert rates == [None, None, 2, 2]
 
 
 def test_a_worker_that_dies_is_reported(api, monkeypatch):

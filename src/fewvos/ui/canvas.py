@@ -67,7 +67,8 @@ def open_canvas(workspace: Workspace, subject: Subject) -> Canvas:
 def describe_labels(workspace: Workspace, canvas: Canvas) -> dict[str, Any]:
     """The drawing, and the predicted objects at any score. The page applies the thresholds and combines the two."""
     height, width = canvas.size
-    drawn = {"height": height, "width": width, "drawing": canvas.drawing.as_json()}
+    model_labelled = bool(canvas.example and canvas.example.note.model_labelled)
+    drawn = {"height": height, "width": width, "drawing": canvas.drawing.as_json(), "model_labelled": model_labelled}
     return drawn | _describe_predictions(workspace, canvas)
 
 

@@ -21,7 +21,7 @@ Kind = Literal["run", "export", "estimate", "find", "threshold"]
 State = Literal["running", "done", "cancelled", "failed"]
 
 _CANCEL_TIMEOUT_SECONDS = 2  # before the worker is killed, and has to load its networks again
-_MIN_TIMED_SECONDS = 1  # frames come in bursts, so a rate over less time is noise
+_MIN_TIMED_SECONDS = 1  # a rate over less time is noise
 
 
 @dataclass
@@ -43,6 +43,7 @@ class Job:
     _frames: dict[str, int] = field(default_factory=dict)
     _new_frames: int = 0  # segmented since `_start_time`, and not resumed from an earlier run
     _start_time: float = 0
+    _seconds: float = 0  # until the latest frame: they come a chunk at a time, and the rate must not sag in between
 
     def on_stage(self, stage: str, fraction: float | None) -> None:
         self.stage, self.fraction = stage, fraction
@@ -53,7 +54,9 @@ class Job:
             self.notes = [*self.notes, note]
 
     def on_progress(self, progress: Progress) -> None:
-        self._new_frames += max(0, progress.frames - self._frames.get(progress.name, progress.frames - 1))
+        # A video's first report comes before any work, and holds the frames that an earlier run left.
+        if new_frames := progress.frames - self._frames.get(progress.name, progress.frames):
+            self._new_frames, self._seconds = self._new_frames + new_frames, time.monotonic() - self._start_time
         self._frames[progress.name] = progress.frames
         self.current, self.stage = self.videos[progress.name], None
 
@@ -68,7 +71,7 @@ class Job:
         self.current, self.message, self.state = None, message, state
 
     def describe(self) -> dict[str, Any]:
-        seconds, video = time.monotonic() - self._start_time, self.current
+        seconds, video = self._seconds, self.current
         timed = self.state == "running" and self._new_frames and seconds > _MIN_TIMED_SECONDS
         return {
             "number": self.number,

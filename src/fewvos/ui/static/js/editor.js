@@ -89,7 +89,7 @@ export function commit(canvas, start, { objects = start.objects, absent = start.
 const stepOf = ({ prompt, origin }, edit) => ({ edit, prompt, origin });
 
 function apply(canvas, edit, prompt) {
-  const changed = { drawing: applyEdit(canvas.drawing, edit), prompt };
+  const changed = { drawing: applyEdit(canvas.drawing, edit), prompt, model_labelled: false };
   Object.assign(canvas, changed);
   if (keyOf(state.canvas?.subject) === keyOf(canvas.subject)) Object.assign(state.canvas, changed);
   save(canvas.subject, edit);

@@ -31,6 +31,7 @@ function showTools() {
 
 function frameState(canvas) {
   const { drawing, presence } = canvas;
+  if (canvas.model_labelled) return ["good", "Accepted proposal"];
   if (!isEmpty(drawing)) {
     const drawn = drawing.absent.length || !drawing.objects.every(isLookalike) ? "Drawn" : "Look-alike marked";
     return ["good", shownPredictions(canvas).length ? `${drawn}, the rest predicted` : `${drawn} by you`];
