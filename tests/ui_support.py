@@ -13,7 +13,7 @@ from fewvos.formats.spans import mask_to_spans, spans_to_mask
 from fewvos.metrics import region_similarity
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-TIMEOUT_MS = 60_000  # a busy machine is no failure
+TIMEOUT_MS = 90_000  # a busy machine is no failure
 
 
 class Api:

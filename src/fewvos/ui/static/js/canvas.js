@@ -1,6 +1,6 @@
 // A canvas is one frame or photograph with what is drawn and predicted on it:
-// { subject, picture, width, height, drawing, model_labelled, predicted, presence, thresholds, prompt, origin, shownAt }.
-// `origin` is the drawing as it last came from the server with changes that this tab did not make.
+// { subject, picture, width, height, drawing, model_labelled, predicted, presence, thresholds, prompt, origin,
+// shownAt }. `origin` is the drawing as it last came from the server with changes that this tab did not make.
 
 import { get, request } from "./api.js";
 import { applyEdit, remainingPredictions } from "./drawing.js";
