@@ -102,7 +102,8 @@ def _scores(
             for n in {*largest[found.areas[largest] > 0.1 * found.areas.max()], found.log_odds.argmax()}:
                 # Frames at fixed numbers come first, since the next window can use their checks again.
                 fixed = window.frames[place].index % MEMORY == 0
-                views.setdefault(numbers[place][n], []).append((fixed, found.log_odds[n], place, int(n)))
+                typical = -abs(found.log_odds[n] - log_odds[numbers[place][n]])  # an outlier is often a merged mask
+                views.setdefault(numbers[place][n], []).append((fixed, typical, place, int(n)))
 
     def check(label: int, place: int, n: int) -> float:
         frame, found = window.frames[place], detections[place]
