@@ -42,10 +42,8 @@ def write_long_video(path: Path, width: int, height: int, keys_every: int) -> No
     """Ten seconds are encoded, and their packets are repeated."""
     there_and_back = [scaled(image, width, height) for image in pictures(BUNNY, 0, GROUP // 2)]
     with av.open(path, "w") as container:
-        stream = container.add_stream(
-            "libx264", RATE, {"preset": "veryfast", "sc_threshold": "0", "g": str(keys_every)}
-        )
-        stream.width, stream.height = width, height
+        options = {"preset": "veryfast", "sc_threshold": "0", "g": str(keys_every)}
+        stream = container.add_stream("libx264", RATE, options, width=width, height=height)
         images = islice(cycle(there_and_back + there_and_back[::-1]), GROUP)
         packets = [packet for image in images for packet in stream.encode(av.VideoFrame.from_ndarray(image))]
         stored = [
