@@ -23,7 +23,7 @@ from fewvos.engine.matching import KernelRidge, LabelledPatches, propagate_label
 from fewvos.engine.regions import MAX_CROPS, find_regions, plan_crops
 from fewvos.engine.rendering import labels_at, render
 from fewvos.engine.scoring import Similarity
-from fewvos.engine.tracking import running_sums
+from fewvos.engine.tracking import number_tracklets, running_sums
 from fewvos.engine.types import EncodedFrame
 from fewvos.engine.workers import workers
 from fewvos.records import Frame
@@ -175,6 +175,16 @@ def test_the_examples_decide_the_scale_and_what_is_counted():
     assert shapes[0].working_pixels(disc, CONFIG) == CONFIG.specialist_pixels
     assert shapes[1].working_pixels(wire, CONFIG) == 1920 * 1080
     assert [bool(each.is_stuff) for each in shapes] == [False, False, True]
+
+
+@pytest.mark.parametrize(("frames", "tracklets"), [(2, 1), (4, 2)])
+def test_a_part_that_breaks_off_is_an_object_only_if_it_stays_apart(frames, tracklets):
+    first, whole, split, apart = (
+        np.array(links) for links in ([[-1], [-1]], [[0], [0]], [[0, -1], [0, 0]], [[0, 1]] * 2)
+    )
+    links = [first, whole, split, *[apart] * (frames - 1), whole]
+    numbers = number_tracklets(links, [np.ones(each.shape[1]) for each in links])
+    assert len(np.unique(np.concatenate(numbers))) == tracklets
 
 
 def test_a_mask_moves_with_the_picture():

@@ -15,7 +15,7 @@ from fewvos.engine.interpolation import interpolated_masks
 from fewvos.engine.keyframes import Window
 from fewvos.engine.model import Model
 from fewvos.engine.rendering import render
-from fewvos.engine.scoring import sigmoid
+from fewvos.engine.scoring import SIMILARITY_TEMPERATURE, sigmoid
 from fewvos.engine.tracklets import Tracklets
 from fewvos.engine.types import EncodedFrame, SoftMasks
 from fewvos.records import Estimate
@@ -34,7 +34,7 @@ def segment(window: Window, wanted: Sequence[EncodedFrame], model: Model) -> dic
             masks = {n: tracklets.masks_at(n) for n in places}
         else:
             detections = detect_on_key_frames(part, model.general)
-            tracklets = Tracklets.link(part, detections, model.name_check)
+            tracklets = Tracklets.link(part, detections, model.name_check).softened(SIMILARITY_TEMPERATURE)
             masks = interpolated_masks(part, places, tracklets, model.general)
             if is_familiar:
                 masks = blended_with_specialist(part, masks, model)

@@ -14,6 +14,7 @@ from fewvos.engine.config import Config
 from fewvos.engine.matching import LabelledPatches, background_bank
 
 SIMILARITY_SCALE = 0.15  # of similarity for one unit of log-odds
+SIMILARITY_TEMPERATURE = 2.5  # beyond what is needed, more similarity adds little certainty in a cluttered scene
 MAX_PARTS = 400  # patches kept on each side of the vote between a class and its backgrounds
 
 
@@ -73,9 +74,9 @@ def is_candidate(similarity: np.ndarray, config: Config) -> np.ndarray:
     return similarity_log_odds(similarity) > math.log(config.min_score / (1 - config.min_score))
 
 
-def confidence_log_odds(confidence: np.ndarray) -> np.ndarray:
-    """From the specialist's mean probability over an object."""
-    return 10 * (confidence.astype(float) - 0.6)
+def confidence_log_odds(confidence: np.ndarray, relative_area: np.ndarray | float = 1) -> np.ndarray:
+    """From the specialist's mean probability over an object, and its area over that of the examples' small ones."""
+    return 10 * (confidence.astype(float) - 0.6) + 0.7 * np.log(np.clip(relative_area, 0.03, 1))
 
 
 def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:

@@ -68,15 +68,13 @@ class Specialist:
         ids, found = merged(objects, self.shapes.min_areas(self.config) * cores.size, cores.shape)
         inside = ids > 0
         own = classes[found[ids[inside] - 1] - 1, *np.nonzero(inside)]
-        confidence = (np.bincount(ids[inside], own, 1) / np.bincount(ids[inside], minlength=1).clip(1))[1:]
-        return Detections(
-            without_specks(masks, labels, ids),
-            ids,
-            found,
-            confidence_log_odds(confidence),
-            np.zeros((len(found), 0), np.float32),
-            confidence_log_odds(np.minimum(peaks, 0.5)),
-        )
+        areas = np.bincount(ids[inside], minlength=1)[1:]
+        confidence = np.bincount(ids[inside], own, 1)[1:] / areas
+        # Thin things are found in pieces, whose size says nothing.
+        least = (self.shapes.least_area * self.shapes.is_compact).numpy().clip(1e-9)[found - 1]
+        log_odds = confidence_log_odds(confidence, areas / ids.size / least)
+        embeddings, class_log_odds = np.zeros((len(found), 0), np.float32), confidence_log_odds(peaks.clip(0, 0.5))
+        return Detections(without_specks(masks, labels, ids), ids, found, log_odds, embeddings, class_log_odds)
 
     def _objects(self, label: int, mask: np.ndarray, cores: np.ndarray) -> np.ndarray:
         if self.shapes.is_stuff[label - 1]:

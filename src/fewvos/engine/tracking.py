@@ -21,16 +21,20 @@ def warped_ids(ids: IdMap, flows: Sequence[Flow]) -> IdMap:
 
 
 def associate(earlier: Detections, later: Detections, flows: Sequence[Flow]) -> np.ndarray:
-    """For each later object, the earlier one that it continues, or -1. Each must be the other's best overlap."""
-    matches = np.full(len(later.labels), -1)
+    """[2, N]: for each later object, the earlier one that it continues, and the one that it was a part of, or -1."""
+    matches, wholes = links = np.full((2, len(later.labels)), -1)
     if not len(earlier.labels) or not len(later.labels):
-        return matches
+        return links
     shape = flows[0].confidence.shape
     before = warped_ids(scaled(earlier.ids, shape, cv2.INTER_NEAREST), flows).astype(np.int64)
     after = scaled(later.ids, shape, cv2.INTER_NEAREST)
     both = (before > 0) & (after > 0)
     pairs, shared = np.unique(before[both] << 16 | after[both], return_counts=True)
     first, second = pairs >> 16, pairs & 0xFFFF
+    inside = (shared > 0.6 * np.bincount(after.ravel())[second]) & (
+        earlier.labels[first - 1] == later.labels[second - 1]
+    )
+    wholes[second[inside] - 1] = first[inside] - 1
     iou = shared / (np.bincount(before.ravel())[first] + np.bincount(after.ravel())[second] - shared)
     if earlier.embeddings.size:  # flow drags an object's place onto whatever passes in front of it
         iou *= ((earlier.embeddings[first - 1] * later.embeddings[second - 1]).sum(1).clip(0) / 0.85).clip(0, 1) ** 4
@@ -40,19 +44,26 @@ def associate(earlier: Detections, later: Detections, flows: Sequence[Flow]) -> 
         if source not in taken and matches[target] < 0 and earlier.labels[source] == later.labels[target]:
             matches[target] = source
             taken.add(source)
-    return matches
+    return links
 
 
-def number_tracklets(matches: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """Each frame's `associate` with the frame before, to the tracklet of each of its objects, numbered from 1."""
-    numbers, count = [np.zeros(0, np.intp)], 0
-    for match in matches:
-        new = match < 0
-        own = np.zeros(len(match), np.intp)
-        own[~new], own[new] = numbers[-1][match[~new]], count + 1 + np.arange(new.sum())
-        count += new.sum()
+def number_tracklets(links: Sequence[np.ndarray], log_odds: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Each frame's `associate` with the frame before, to the tracklet of each of its objects, numbered from 1.
+
+    A likely part that breaks off an object for only a frame or two, as a head from its body, stays in its tracklet.
+    """
+    numbers, parents = [np.zeros(0, np.intp)], [0]
+    for (matches, wholes), own_odds in zip(links, log_odds, strict=True):
+        new, before = matches < 0, np.append(numbers[-1], 0)
+        own = before[matches]
+        own[new] = len(parents) + np.arange(new.sum())
+        parents += (before[wholes] * (own_odds > 0))[new].tolist()
         numbers.append(own)
-    return numbers[1:]
+    lengths, joined = np.bincount(np.concatenate(numbers), minlength=len(parents)), np.arange(len(parents))
+    for number, parent in enumerate(parents):
+        if parent and lengths[number] <= 2 < lengths[parent] and number not in numbers[-1]:
+            joined[number] = joined[parent]
+    return [joined[own] for own in numbers[1:]]
 
 
 class WeightedMasks(NamedTuple):

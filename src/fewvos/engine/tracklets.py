@@ -1,7 +1,7 @@
 """A window's detections linked into tracklets, each with one score from all of its frames."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,14 +31,15 @@ class Tracklets:
 
         def matches(left: int | None, right: int) -> np.ndarray:
             if left is None or not window.config.steady or any(window.cuts[left + 1 : right + 1]):
-                return np.full(len(detections[right].labels), -1)
+                return np.full((2, len(detections[right].labels)), -1)
             earlier, later = detections[left], detections[right]
             key = "matches", earlier, later
             return window.cache.get(
                 window.frames[right], key, lambda: associate(earlier, later, window.forward[left:right])
             )
 
-        numbers = dict(zip(places, number_tracklets(window.each(matches, [None, *places[:-1]], places)), strict=True))
+        links = list(window.each(matches, [None, *places[:-1]], places))
+        numbers = dict(zip(places, number_tracklets(links, [detections[n].log_odds for n in places]), strict=True))
         number, label, own, area = (
             np.concatenate(parts)
             for parts in zip(
@@ -53,6 +54,11 @@ class Tracklets:
         labels[number] = label
         log_odds = np.bincount(number, own * area, len(labels)) / np.bincount(number, area, len(labels)).clip(1e-12)
         return cls(detections, numbers, labels, _scores(window, detections, numbers, labels, log_odds, name_check))
+
+    def softened(self, temperature: float) -> "Tracklets":
+        """With the log-odds of the accepted ones divided, which changes no verdict at the default threshold."""
+        odds = (self.scores / (1 - self.scores).clip(1e-9)) ** (1 / temperature)
+        return replace(self, scores=np.minimum(self.scores, odds / (1 + odds)))
 
     @property
     def keys(self) -> np.ndarray:
