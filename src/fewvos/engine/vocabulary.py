@@ -80,7 +80,12 @@ class Concept:
         """[N]: the log of that probability over that of the likeliest other family."""
         vocabulary = load_vocabulary()
         posterior = vocabulary.posterior(objects, self.name_embedding)
-        rival = vocabulary.family_shares(posterior * (1 - self.membership)).amax(1)
+        rivals = 1 - self.membership
+        if (
+            vocabulary.under({("person",)}) * self.membership[:-1]
+        ).max() > 0.5:  # people are often named by their dress
+            rivals *= 1 - F.pad(vocabulary.under({("clothing",)}), (0, 1))
+        rival = vocabulary.family_shares(posterior * rivals).amax(1)
         return ((posterior @ self.membership + MIN_SHARE) / (rival + MIN_SHARE)).log()
 
 
