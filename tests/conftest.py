@@ -55,7 +55,8 @@ def rough_person():
     from fewvos import Segmenter
     from fewvos.demo import demo_examples
 
-    return Segmenter.fit(demo_examples(), preset="fast", settings={"outline_every": 0, "patches": 256})
+    settings = {"outline_every": 0, "patches": 256, "familiarity_threshold": 2}  # neither SAM nor the specialist
+    return Segmenter.fit(demo_examples(), preset="fast", settings=settings)
 
 
 @pytest.fixture(scope="session")

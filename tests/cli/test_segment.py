@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import resource
 import shutil
 import signal
@@ -13,7 +14,6 @@ import time
 import numpy as np
 import pytest
 import tifffile
-from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 from support import (
     BIKES,
@@ -29,7 +29,10 @@ from support import (
 )
 
 from fewvos import ExampleSet, find_results, segment_videos
+from fewvos.backbones.weights import stored_file
 from fewvos.cli.app import run
+
+UNTRAINED = ("--preset", "fast", "--set", "familiarity_threshold=2")  # the specialist never runs
 
 
 def fewvos(*arguments):
@@ -41,6 +44,12 @@ def whole(rough_person, tmp_path_factory):
     out = tmp_path_factory.mktemp("whole")
     segment_videos(rough_person, CARPHONE, out)
     return contents(out)
+
+
+def finish(process):
+    """Its output and its errors, without the lines of progress that a slow machine adds."""
+    output, errors = process.communicate()
+    return output, re.sub(r"(?m)^Video \d+ of .*\n", "", errors)
 
 
 def wait_for_rows(process, out, count):
@@ -55,7 +64,7 @@ def test_a_full_disk_ctrl_c_and_a_kill_all_end_in_the_results_of_one_run(person_
     command = ("segment", person_file, CARPHONE, "--out", tmp_path, "--json")
     # The system lets no file grow beyond this, and tears the row that would.
     process = fewvos_process(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
-    output, errors = process.communicate()
+    output, errors = finish(process)
     assert (process.returncode, errors.count("\n")) == (1, 1) and "File too large" in errors
     (full,) = json.loads(output)["videos"]
     assert full["status"] == "failed" and full["frames"] > 5
@@ -63,7 +72,7 @@ def test_a_full_disk_ctrl_c_and_a_kill_all_end_in_the_results_of_one_run(person_
     process = fewvos_process(*command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for_rows(process, tmp_path, full["frames"] + 2)
     process.send_signal(signal.SIGINT)
-    output, errors = process.communicate()
+    output, errors = finish(process)
     (stopped,) = json.loads(output)["videos"]
     assert (process.returncode, errors, stopped["status"]) == (130, "", "stopped")
 
@@ -92,7 +101,7 @@ def test_odd_names_a_photograph_and_bad_files_in_one_run(tmp_path, capsys):
     (videos / "cut.mp4").write_bytes(good.read_bytes()[:-200])
     (videos / "text.mp4").write_text("not a video")
     Image.fromarray(pictures()[50]).save(videos / "photo.jpg")
-    assert fewvos("segment", examples, videos, "--out", tmp_path / "out", "--preset", "fast") == 1
+    assert fewvos("segment", examples, videos, "--out", tmp_path / "out", *UNTRAINED) == 1
     output, errors = capsys.readouterr()
     understood, cut, text = errors.splitlines()
     assert understood.startswith("Examples: 1 picture") and "cut.mp4" in cut and "text.mp4" in text
@@ -141,13 +150,13 @@ def test_without_a_cache_or_a_network_local_weights_work(person_file, whole, tmp
     command = ("segment", person_file, CARPHONE, "--out", tmp_path / "out", "--end", 1)
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache"), "HF_HUB_CACHE": str(tmp_path / "cache")}
     process = fewvos_process(*command, env=offline)
-    _, errors = process.communicate()
+    _, errors = finish(process)
     assert (process.returncode, errors.count("\n")) == (1, 1) and "--weights FOLDER" in errors
     for name in ("facebook/dinov2-small", "facebook/sam2.1-hiera-tiny"):
         (tmp_path / name).mkdir(parents=True)
-        (tmp_path / name / "model.safetensors").symlink_to(try_to_load_from_cache(name, "model.safetensors"))
+        (tmp_path / name / "model.safetensors").symlink_to(stored_file(name))
     process = fewvos_process(*command, "--weights", tmp_path / "facebook", env=offline)
-    assert process.communicate()[1] == ""
+    assert finish(process)[1] == ""
     first = f"{CARPHONE.stem}/masks/00000.png"
     assert contents(tmp_path / "out")[first] == whole[first]
 
@@ -170,9 +179,7 @@ def test_fit_reports_draws_and_saves(tmp_path, capsys):
     mirrored = type(example)(example.image[:, ::-1], np.ascontiguousarray(example.labels[:, ::-1]), "mirrored")
     folder = write_examples(tmp_path / "examples", ExampleSet(("person",), (example, mirrored)))
     out, sheet = tmp_path / "person.fewvos", tmp_path / "sheet.png"
-    assert (
-        fewvos("fit", folder, "--out", out, "--sheet", sheet, "--classes", "Person", "--preset", "fast", "--json") == 0
-    )
+    assert fewvos("fit", folder, "--out", out, "--sheet", sheet, "--classes", "Person", *UNTRAINED, "--json") == 0
     report = json.loads(capsys.readouterr().out)
     assert [row["name"] for row in report["examples"] if row["J"] > 0.7] == ["carphone", "mirrored"]
     with Image.open(sheet) as drawn:
@@ -187,6 +194,16 @@ def test_a_run_says_what_it_understood_of_the_examples(simple_method, colour_exa
     output, errors = capsys.readouterr()
     assert errors.startswith("Examples: 1 picture (0 negative); red: ") and errors.count("\n") == 1
     assert "red in 1, green in 1 of 1 frame" in output
+
+
+def test_fit_asks_what_masks_mean_and_says_what_it_understood(simple_method, tmp_path, capsys):
+    write_frames(tmp_path / "examples/images", [noise(0)])
+    write_frames(tmp_path / "examples/masks", [np.pad(np.zeros((12, 16), np.uint8), [(6,), (8,)], constant_values=255)])
+    command = ("fit", tmp_path / "examples", "--out", tmp_path / "a.fewvos")
+    assert fewvos(*command) == 1 and "--mask-values inverted" in capsys.readouterr().err
+    assert fewvos(*command, "--mask-values", "inverted") == 0
+    understood = "Examples: 1 picture (0 negative); object: 1 region in 1 picture, 25% of the pixels\n"
+    assert capsys.readouterr().err == understood
 
 
 def test_a_box_becomes_an_outline(simple_method, tmp_path):

@@ -51,14 +51,18 @@ def test_a_stopped_run_carries_on_to_the_same_results_and_is_then_skipped(simple
     assert contents(tmp_path / "out") == contents(tmp_path / "whole")
 
 
+def cut_within_a_row(rows, ending=b""):
+    rows.write_bytes(b"\n".join(rows.read_bytes().splitlines()[:20])[:-1] + ending)
+
+
 @pytest.mark.parametrize(
     "damage",
     [
         lambda folder: (folder / "masks" / "00150.png").unlink(),
         lambda folder: (folder / "masks" / "00150.png").write_bytes(b""),
         lambda folder: shutil.rmtree(folder / "masks"),
-        lambda folder: (folder / "frames.jsonl").write_bytes((folder / "frames.jsonl").read_bytes()[:5000]),
-        lambda folder: (folder / "frames.jsonl").write_bytes((folder / "frames.jsonl").read_bytes()[:5000] + b"\0\n"),
+        lambda folder: cut_within_a_row(folder / "frames.jsonl"),
+        lambda folder: cut_within_a_row(folder / "frames.jsonl", b"\0\n"),
     ],
 )
 def test_complete_results_that_lost_something_are_mended(simple, clip, whole, tmp_path, damage):

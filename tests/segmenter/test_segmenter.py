@@ -34,12 +34,11 @@ def test_the_engine_finds_the_man_and_a_part_equals_the_whole(person):
     assert same(person.segment(CARPHONE, start=104, stop=112, every=3), whole[35:38])
 
 
-def test_a_fit_and_its_file_agree(person, tmp_path):
-    person.save(tmp_path / "person.fewvos")
-    loaded = Segmenter.fit(tmp_path / "person.fewvos")
-    assert (loaded.fingerprint, loaded.classes) == (person.fingerprint, ("person",))
+def test_a_fit_and_its_file_agree(rough_person, person_file):
+    loaded = Segmenter.fit(person_file)
+    assert (loaded.fingerprint, loaded.classes) == (rough_person.fingerprint, ("person",))
     clip = pictures(BIKES, 40, 44)
-    assert same(loaded.segment(clip), person.segment(clip))
+    assert same(loaded.segment(clip), rough_person.segment(clip))
 
 
 def test_live_answers_before_the_next_frame_is_pulled(person_file):

@@ -104,7 +104,7 @@ def keep_edited_rows(folder: Path, place: Path) -> None:
     if not layout.holds_results(place):
         return
     manifest, data = Manifest.load(place / layout.MANIFEST), (place / layout.ROWS).read_bytes()
-    is_cut_off = data.count(b"\n") < manifest.frames and not data.rstrip().endswith(b"}")
+    is_cut_off = data.count(b"\n") < manifest.frames and not _is_row(data.rstrip().rpartition(b"\n")[2])
     if manifest.rows_checksum not in (None, zlib.crc32(data)) and not is_cut_off:
         target = free_path(folder / layout.SET_ASIDE / layout.ROWS)
         target.parent.mkdir(exist_ok=True)
@@ -119,6 +119,12 @@ def claimed_rows(path: Path, offset: int = 0) -> Iterator[Row]:
         for line in file:
             with suppress(ValueError, TypeError):
                 yield Row.parse(line)
+
+
+def _is_row(line: bytes) -> bool:
+    with suppress(ValueError, TypeError):
+        return bool(Row.parse(line))
+    return False
 
 
 def _is_own(folder: Path, row: Row, part: str) -> bool:
