@@ -32,7 +32,7 @@ def familiar_frames(window: Window, model: Model) -> list[bool]:
     ]
     margins = list(window.each(lambda n: familiarity(window.frames[n], window, model), probed))
     means = np.bincount(shots[probed], margins) / np.bincount(shots[probed])
-    return (means > model.familiarity_threshold)[shots].tolist()
+    return (means > model.routing.threshold)[shots].tolist()
 
 
 def detect_on_key_frames(window: Window, expert: GeneralExpert) -> dict[int, Detections]:
@@ -69,7 +69,7 @@ def detect_on_key_frames(window: Window, expert: GeneralExpert) -> dict[int, Det
 def detect_on_every_frame(window: Window, places: Sequence[int], model: Model) -> dict[int, Detections]:
     """The decoder runs on every frame. DINOv2 and SAM cost more, so flow brings their results from the key frames."""
     specialist, keys = model.specialist(), window.key_frames(window.config.key_every)
-    is_blended = model.specialist_leads and bool(specialist.general_weights.any())
+    is_blended = model.routing.specialist_leads and bool(specialist.general_weights.any())
 
     def key_frame(n: int) -> tuple[list[Tensor], SoftMasks]:
         def compute() -> tuple[list[Tensor], SoftMasks]:
@@ -96,11 +96,11 @@ def detect_on_every_frame(window: Window, places: Sequence[int], model: Model) -
 def blended_with_specialist(window: Window, masks: Mapping[int, SoftMasks], model: Model) -> dict[int, SoftMasks]:
     """The general expert's masks, by place, averaged with the specialist's the more a frame is like the examples."""
     detections = detect_on_every_frame(window, list(masks), model)
-    threshold = window.config.familiarity_threshold
+    threshold = model.routing.threshold
 
     def blended(n: int) -> SoftMasks:
         margin, found = familiarity(window.frames[n], window, model), detections[n]
-        weight = np.float32(np.interp(margin - threshold, (0, 0.12, 0.22), (0, 0.5, 0.6)))
+        weight = np.float32(np.interp(margin, (threshold, threshold + 0.12, threshold + 0.25), (0, 0.5, 0.6)))
         general = {key: scaled(mask, found.ids.shape) for key, mask in masks[n].items()}
         for label in (key for key in general if key > 0):
             mean = (1 - weight) * general[label] + weight * found.masks.get(label, 0)

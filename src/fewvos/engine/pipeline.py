@@ -28,7 +28,7 @@ def segment(window: Window, wanted: Sequence[EncodedFrame], model: Model) -> dic
         part = window.part(list(run))
         if not (places := [n for n, frame in enumerate(part.frames) if frame in wanted]):
             continue
-        if is_familiar and model.specialist_leads:
+        if is_familiar and model.routing.specialist_leads:
             detections = detect_on_every_frame(part, range(len(part.frames)), model)
             tracklets = Tracklets.link(part, detections, model.name_check)
             masks = {n: tracklets.masks_at(n) for n in places}

@@ -57,10 +57,8 @@ class Specialist:
     def detect(self, probabilities: np.ndarray, general: SoftMasks | None) -> Detections:
         """The objects in a frame. `general` holds the general expert's masks, if they count."""
         classes, cores = probabilities[:-1], probabilities[-1] > CORE_THRESHOLD
-        for index, weight in enumerate(self.general_weights.tolist()):
-            if weight and general is not None:
-                classes[index] *= 1 - weight
-                classes[index] += weight * scaled(general[index + 1], cores.shape) if index + 1 in general else 0
+        if general is not None:
+            self._blend(classes, general)
         peaks = classes.max((1, 2))
         masks: SoftMasks = {int(n + 1): classes[n].copy() for n in np.flatnonzero(peaks > 0.2)}
         labels = labels_at(masks, cores.shape)
@@ -75,6 +73,15 @@ class Specialist:
         log_odds = confidence_log_odds(confidence, areas / ids.size / least)
         embeddings, class_log_odds = np.zeros((len(found), 0), np.float32), confidence_log_odds(peaks.clip(0, 0.5))
         return Detections(without_specks(masks, labels, ids), ids, found, log_odds, embeddings, class_log_odds)
+
+    def _blend(self, classes: np.ndarray, general: SoftMasks) -> None:
+        """In place. The general expert may not claim pixels of a class on which it has no say."""
+        weights = self.general_weights.numpy()
+        free = 1 - classes[weights == 0].sum(0)
+        for index in np.flatnonzero(weights):
+            classes[index] *= 1 - weights[index]
+            if index + 1 in general:
+                classes[index] += weights[index] * free * scaled(general[index + 1], free.shape)
 
     def _objects(self, label: int, mask: np.ndarray, cores: np.ndarray) -> np.ndarray:
         if self.shapes.is_stuff[label - 1]:
