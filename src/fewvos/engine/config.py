@@ -63,7 +63,9 @@ class Config:
     max_specialist_pixels: int = _between(2_400_000, 50_000, 9_000_000)
     # Augmented views and training steps for five examples. Both grow with the number of examples.
     views: int = _between(50, 5, 1000)
-    steps: int = _between(700, 10, 20_000)
+    steps: int = _between(520, 10, 20_000)
+    # Decoders that are trained side by side on those views. With so few examples each errs in its own way.
+    decoders: int = _between(2, 1, 16)
     learning_rate: float = _between(0.006, 0.00001, 0.1)
     seed: int = _between(0, 0, 2**32 - 1)
     # Whether it averages its answers for a frame and its mirror image.
@@ -100,6 +102,7 @@ PRESETS: dict[Preset, Config] = {
         max_specialist_pixels=600_000,
         views=25,
         steps=300,
+        decoders=1,
         names=False,
     ),
     "balanced": Config(),
@@ -112,7 +115,8 @@ PRESETS: dict[Preset, Config] = {
         specialist_pixels=330_000,
         max_specialist_pixels=4_200_000,
         views=160,
-        steps=2400,
+        steps=1200,
+        decoders=4,
         mirror=True,
     ),
 }

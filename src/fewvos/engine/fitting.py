@@ -1,12 +1,12 @@
-"""From examples to a trained decoder: which views are encoded, and how long it trains."""
+"""From examples to trained decoders: which views are encoded, and how long they train."""
 
 import copy
 import hashlib
 import math
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from fewvos.engine.config import Config
 from fewvos.engine.decoder import Decoder
 from fewvos.engine.features import CELL, Backbones
 from fewvos.engine.training import CROP, EncodedView, encode_view, raw_levels, train
-from fewvos.engine.workers import in_order, on_one_core, workers
+from fewvos.engine.workers import beside_the_pool, workers
 from fewvos.methods.protocol import OnProgress
 from fewvos.records import Example
 
@@ -28,8 +28,8 @@ FINE_TUNING = 0.2  # of the configured views and steps
 
 @dataclass(frozen=True)
 class _Trained:
-    decoder: Decoder
-    replay: Sequence[EncodedView]  # a sample of its views, so that fine-tuning does not forget them
+    decoders: list[Decoder]
+    replay: Sequence[Future[EncodedView]]  # a sample of their views, so that fine-tuning does not forget them
 
 
 _last_base: dict[tuple[object, ...], _Trained] = {}  # so that one more correction costs only the fine-tuning
@@ -43,7 +43,7 @@ class DecoderFitter:
     leads: bool  # a decoder that only amends the general expert's masks trains for a third as long
     config: Config
 
-    def fit(self, examples: Sequence[Example], late: Sequence[Example], on_progress: OnProgress) -> Decoder:
+    def fit(self, examples: Sequence[Example], late: Sequence[Example], on_progress: OnProgress) -> list[Decoder]:
         """Train on `examples`, then briefly on `late` ones. The result does not depend on what is cached."""
         share = 0.8 if late else 1
         key = self.backbones, self.pixels, self.leads, self.config, _digest(examples, self.shapes)
@@ -55,7 +55,7 @@ class DecoderFitter:
         if late:
             effort = FINE_TUNING * len(late) ** 0.3
             trained = self._train(trained, late, effort, lambda done: on_progress(share + (1 - share) * done))
-        return trained.decoder
+        return trained.decoders
 
     def _train(
         self, base: _Trained | None, examples: Sequence[Example], effort: float, on_progress: OnProgress
@@ -80,32 +80,22 @@ class DecoderFitter:
             return view, raw_levels(self.backbones, view)
 
         first = list(pool.map(levels, range(min(6, total))))
-        decoder = (
-            copy.deepcopy(base.decoder) if base else _new_decoder(classes, [each for _, each in first], self.config)
-        )
-        replay, seen = base.replay if base else [], []
+        members = [replace(self.config, seed=(self.config.seed + n) % 2**32) for n in range(self.config.decoders)]
+        samples = [each for _, each in first]
+        decoders = copy.deepcopy(base.decoders) if base else [_new_decoder(classes, samples, each) for each in members]
 
-        def views() -> Generator[EncodedView, None, None]:
-            rest = in_order(pool, lambda number: encode_view(*levels(number), decoder), range(len(first), total))
-            with closing(rest):
-                for view in chain(replay, (encode_view(*each, decoder) for each in first), rest):
-                    seen.append(view)
-                    yield view
+        def encoded(number: int) -> EncodedView:
+            return encode_view(*(first[number] if number < len(first) else levels(number)), decoders[0])
 
-        def run(report: Callable[[float], object]) -> None:
-            with closing(views()) as source:
-                train(
-                    decoder,
-                    source,
-                    len(replay) + total,
-                    steps,
-                    self.config,
-                    report,
-                    exact=runtime.dtype == torch.float32,
-                )
-
-        on_one_core(run, on_progress)
-        return _Trained(decoder, evenly(seen, 24))
+        views = [*(base.replay if base else ()), *(pool.submit(encoded, number) for number in range(total))]
+        exact = runtime.dtype == torch.float32
+        jobs = [partial(train, one, views, steps, own, exact=exact) for one, own in zip(decoders, members, strict=True)]
+        try:
+            beside_the_pool(jobs, on_progress)
+        finally:
+            for view in views:
+                view.cancel()
+        return _Trained(decoders, evenly(views, 24))
 
     def _window(self, view: View, zoom: float) -> tuple[int, int]:
         """The picture's own shape, since DINOv2's features depend on the context, at no more than the usual size."""

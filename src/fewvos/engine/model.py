@@ -39,8 +39,8 @@ class Model:
     name_check: NameCheck
     pixels: int  # at which the specialist works
     routing: Routing
-    decoder: Decoder | None
-    deferred: list[Example]  # what the decoder will be trained on, if that has been put off
+    decoders: list[Decoder]
+    deferred: list[Example]  # what they will be trained on, if that has been put off
     cache: FrameCache = field(default_factory=FrameCache)
     _training: threading.Lock = field(default_factory=threading.Lock)
 
@@ -57,22 +57,22 @@ class Model:
         general = GeneralExpert(backbones, ridge.result(), similarity.result(), shapes, config)
         routing = Routing.fit(examples.examples, familiarity, general, pool.map)
 
-        pixels, decoder, deferred = shapes.working_pixels(examples, config), None, []
+        pixels, decoders, deferred = shapes.working_pixels(examples, config), [], []
         if routing.is_deferred:
             deferred = [resized_example(each, *at_area(each.image, pixels).shape[:2]) for each in examples.examples]
         else:
             fitter = DecoderFitter(backbones, shapes, pixels, routing.specialist_leads, config)
-            decoder = fitter.fit(*split_corrections(examples.examples), on_progress)
-        return cls(config, backbones, shapes, familiarity, general, name_check, pixels, routing, decoder, deferred)
+            decoders = fitter.fit(*split_corrections(examples.examples), on_progress)
+        return cls(config, backbones, shapes, familiarity, general, name_check, pixels, routing, decoders, deferred)
 
     def specialist(self) -> Specialist:
         with self._training:
-            if self.decoder is None:
+            if not self.decoders:
                 logging.getLogger("fewvos").info("This footage resembles the examples; training on them.")
                 fitter = DecoderFitter(self.backbones, self.shapes, self.pixels, False, self.config)
-                self.decoder = fitter.fit(self.deferred, [], ignore_progress)
+                self.decoders = fitter.fit(self.deferred, [], ignore_progress)
         weights = self.routing.general_weights
-        return Specialist(self.backbones, self.decoder, self.shapes, self.pixels, weights, self.config)
+        return Specialist(self.backbones, self.decoders, self.shapes, self.pixels, weights, self.config)
 
     def state(self) -> dict[str, Tensor]:
         records: dict[str, Any] = {
@@ -88,8 +88,8 @@ class Model:
             spoken = None if each.speaks_for is None else sorted(each.speaks_for)
             arrays = {name: getattr(each, name) for name in ("image", "labels", "objects")}
             parts[f"deferred/{number}"] = arrays | {"spoken": spoken}
-        if self.decoder and not self.deferred:
-            parts["decoder"] = self.decoder.state_dict()
+        if not self.deferred:
+            parts |= {f"decoders/{number}": decoder.state_dict() for number, decoder in enumerate(self.decoders)}
         return {
             f"{name}.{key}": torch.as_tensor(np.asarray(value))
             for name, part in parts.items()
@@ -108,10 +108,10 @@ class Model:
         def numbered(kind: str) -> dict[int, dict[str, Any]]:
             return {int(name.split("/")[1]): part for name, part in parts.items() if name.startswith(f"{kind}/")}
 
-        shapes, decoder = ClassShapes(**parts["shapes"]), None
-        if "decoder" in parts:
-            decoder = Decoder(len(shapes.area))
-            decoder.load_state_dict(parts["decoder"])
+        shapes, decoders = ClassShapes(**parts["shapes"]), []
+        for _, part in sorted(numbered("decoders").items()):
+            decoders.append(Decoder(len(shapes.area)))
+            decoders[-1].load_state_dict(part)
         return cls(
             config,
             backbones,
@@ -123,7 +123,7 @@ class Model:
             ),
             parts["specialist"]["pixels"],
             Routing(**parts["routing"]),
-            decoder,
+            decoders,
             [_example(**part) for _, part in sorted(numbered("deferred").items())],
         )
 

@@ -76,7 +76,7 @@ def is_candidate(similarity: np.ndarray, config: Config) -> np.ndarray:
 
 def confidence_log_odds(confidence: np.ndarray, relative_area: np.ndarray | float = 1) -> np.ndarray:
     """From the specialist's mean probability over an object, and its area over that of the examples' small ones."""
-    return 10 * (confidence.astype(float) - 0.6) + 0.7 * np.log(np.clip(relative_area, 0.03, 1))
+    return 10 * (confidence.astype(float) - 0.57) + np.log(np.clip(relative_area, 0.01, 1))
 
 
 def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:

@@ -24,7 +24,7 @@ CORE_THRESHOLD = 0.9  # high, since one bridge between two cores makes two objec
 @dataclass(frozen=True)
 class Specialist:
     backbones: Backbones
-    decoder: Decoder
+    decoders: Sequence[Decoder]  # they standardise alike
     shapes: ClassShapes
     pixels: int
     general_weights: Tensor  # [C]: the general expert's share of each class's probability
@@ -41,9 +41,9 @@ class Specialist:
         picture, runtime = at_area(image, self.pixels), self.backbones.dinov2.runtime
 
         def logits(part: Picture, patches: Tensor) -> Tensor:
-            levels = self.decoder.standardised([patches, *detail_features(self.backbones.sam, part)])
+            levels = self.decoders[0].standardised([patches, *detail_features(self.backbones.sam, part)])
             with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=runtime.dtype == torch.bfloat16):
-                return self.decoder([level[None] for level in levels])[0][0]
+                return torch.cat([decoder([level[None] for level in levels])[0] for decoder in self.decoders]).mean(0)
 
         def decode(tile: Box) -> Tensor:
             part, cells = picture[tile.slices], Box(*(side // STRIDE for side in tile)).slices
@@ -68,9 +68,10 @@ class Specialist:
         own = classes[found[ids[inside] - 1] - 1, *np.nonzero(inside)]
         areas = np.bincount(ids[inside], minlength=1)[1:]
         confidence = np.bincount(ids[inside], own, 1)[1:] / areas
-        # Thin things are found in pieces, whose size says nothing.
-        least = (self.shapes.least_area * self.shapes.is_compact).numpy().clip(1e-9)[found - 1]
-        log_odds = confidence_log_odds(confidence, areas / ids.size / least)
+        # Thin things are found in pieces, so there the class's whole area counts.
+        of_class = np.bincount(found - 1, areas, len(classes)) / self.shapes.area.numpy()
+        is_compact, least = self.shapes.is_compact.numpy()[found - 1], self.shapes.least_area.numpy()[found - 1]
+        log_odds = confidence_log_odds(confidence, np.where(is_compact, areas / least, of_class[found - 1]) / ids.size)
         embeddings, class_log_odds = np.zeros((len(found), 0), np.float32), confidence_log_odds(peaks.clip(0, 0.5))
         return Detections(without_specks(masks, labels, ids), ids, found, log_odds, embeddings, class_log_odds)
 

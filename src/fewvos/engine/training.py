@@ -1,7 +1,8 @@
 """Training the decoder on crops of cached features, while other threads are still encoding further views."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -62,15 +63,14 @@ def encode_view(view: View, levels: Sequence[Tensor], decoder: Decoder) -> Encod
 
 def train(
     decoder: Decoder,
-    views: Iterator[EncodedView],
-    count: int,
+    views: Sequence[Future[EncodedView]],
     steps: int,
     config: Config,
     on_progress: Callable[[float], object],
     *,
     exact: bool,
 ) -> None:
-    """Train in place on `count` views. A step draws on a number of them that depends on the step alone."""
+    """Train in place. A step draws on a number of the views that depends on the step alone."""
     random, generator = np.random.default_rng(config.seed), torch.Generator().manual_seed(config.seed)
     dtype = torch.bfloat16 if has_fast_bfloat16() and not exact else torch.float32
     wide = [decoder.lateral16.weight, decoder.lateral8.weight, decoder.lateral4.weight]
@@ -83,8 +83,7 @@ def train(
     seen: list[EncodedView] = []
     hard: list[Crop] = []
     for step in range(steps):
-        while len(seen) < min(math.ceil(count * (0.15 + 1.2 * step / steps)), count):
-            seen.append(next(views))
+        seen += [view.result() for view in views[len(seen) : math.ceil(len(views) * (0.2 + 2 * step / steps))]]
         crops = _sample(seen, hard, random)
         *levels, allowed, cores = map(torch.stack, zip(*map(_cut, crops), strict=True))
         levels = [_with_dropout(level, dtype, generator) for level in levels]

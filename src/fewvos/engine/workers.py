@@ -2,15 +2,15 @@
 
 import queue
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
 
 import torch
 
-T = TypeVar("T")
+from fewvos.methods.protocol import OnProgress
+
 Map = Callable[..., Iterator[Any]]  # the built-in map, or a pool's
 
 MAX_WORKERS = 8  # a chunk has little more independent work than this, and they share the interpreter
@@ -22,40 +22,29 @@ def workers(device: torch.device) -> ThreadPoolExecutor:
     return _single_core_threads(1 if device.type == "mps" else min(torch.get_num_threads(), MAX_WORKERS))
 
 
-def in_order(pool: ThreadPoolExecutor, function: Callable[[int], T], items: Iterable[int]) -> Generator[T, None, None]:
-    """Like `pool.map`, but only a few results ahead, so that the pool leaves the reader its share of the cores."""
-    coming: deque[Future[T]] = deque()
-    try:
-        for item in items:
-            coming.append(pool.submit(function, item))
-            if len(coming) > MAX_WORKERS:
-                yield coming.popleft().result()
-        while coming:
-            yield coming.popleft().result()
-    finally:
-        for future in coming:
-            future.cancel()
+def beside_the_pool(jobs: Sequence[Callable[[OnProgress], None]], on_progress: OnProgress) -> None:
+    """Run each job on a thread of its own. Their progress is reported on this thread, and an exception stops them."""
+    reports: queue.SimpleQueue[tuple[int, float] | None] = queue.SimpleQueue()
+    stopped, shares = threading.Event(), [0.0] * len(jobs)
 
-
-def on_one_core(job: Callable[[Callable[[float], object]], None], on_progress: Callable[[float], object]) -> None:
-    """Run a job beside the pool. Its progress is reported on this thread, and an exception here stops it."""
-    reports: queue.SimpleQueue[float | None] = queue.SimpleQueue()
-    stopped = threading.Event()
-
-    def report(done: float) -> None:
+    def report(number: int, done: float) -> None:
         if stopped.is_set():
             raise CancelledError
-        reports.put(done)
+        reports.put((number, done))
 
-    with _single_core_threads(1) as thread:
-        running = thread.submit(job, report)
-        running.add_done_callback(lambda _: reports.put(None))
+    with _single_core_threads(len(jobs)) as threads:
+        running = [threads.submit(job, partial(report, number)) for number, job in enumerate(jobs)]
+        for future in running:
+            future.add_done_callback(lambda _: reports.put(None))
         try:
-            for done in iter(reports.get, None):
-                on_progress(done)
+            for _ in jobs:
+                for number, done in iter(reports.get, None):
+                    shares[number] = done
+                    on_progress(sum(shares) / len(jobs))
         finally:
             stopped.set()
-        running.result()
+        for future in running:
+            future.result()
 
 
 def _single_core_threads(count: int) -> ThreadPoolExecutor:
