@@ -50,6 +50,16 @@ def test_agent_attention_is_the_product_of_its_two_matrices():
     torch.testing.assert_close(attention(query, key, value), matrix(query, key) @ value)
 
 
+@pytest.mark.parametrize("value_width", [8, 64])
+def test_a_position_with_copies_counts_as_that_many(value_width):
+    torch.manual_seed(0)
+    query, key, value = torch.randn(1, 2500, 32), torch.randn(1, 600, 32), torch.randn(1, 600, value_width)
+    copies = torch.randint(1, 4, (600,))
+    scores = query @ key.repeat_interleave(copies, 1).mT / 32**0.5
+    expected = scores.softmax(2) @ value.repeat_interleave(copies, 1)
+    torch.testing.assert_close(attention(query, key, value, copies[None].float()), expected)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_it_can_overfit_one_real_episode(name):
     """The support is the demo's picture, and the query its mirror image."""
