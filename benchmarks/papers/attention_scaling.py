@@ -1,7 +1,7 @@
 """Figures 6 and 7 of the DANet paper: memory and time of DANet and FAN as shots and frames grow from 5 to 40.
 
-    python -m benchmarks.papers.attention_scaling measure figures.json [--size 65x113]
-    python -m benchmarks.papers.attention_scaling draw figures.json docs/images/attention-scaling.png
+    python -m benchmarks papers attention_scaling measure figures.json [--size 65x113]
+    python -m benchmarks papers attention_scaling draw figures.json docs/images/attention-scaling.png
 
 As in the paper, all frames form one clip and the time includes encoding the support. "explicit" builds the
 attention matrices, as the paper's program does; "fused" is what fewvos runs. Weights and pictures are random.

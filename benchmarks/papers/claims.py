@@ -1,6 +1,6 @@
 """The papers' claims, tested with three seeds on a sample of the everyday and the field benchmark.
 
-    python -m benchmarks.papers.claims BENCH FIELD WORK [attention] [online] [shots] [tti] [shipped]
+    python -m benchmarks papers claims BENCH FIELD WORK [attention] [online] [shots] [tti] [shipped]
 
 The sample is two runs of five consecutive frames of each video, one run of each `company` video, and the first five
 pictures of each field domain. "swapped" is `company` with the other object's examples. A seed decides how a head is

@@ -1,6 +1,6 @@
 """How far the published methods' masks on a GPU agree with those on the CPU in float32.
 
-python -m benchmarks.papers.devices ../shared/bench WORK    # after short_training.py has filled WORK
+python -m benchmarks papers devices ../shared/bench WORK    # after short_training.py has filled WORK
 """
 
 import argparse

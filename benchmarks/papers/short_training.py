@@ -1,6 +1,6 @@
 """Shortened training of every published network on the benchmark's photographs and extra videos, and its scores.
 
-    python -m benchmarks.papers.short_training ../shared/bench WORK [RUN...] [--jobs N]
+    python -m benchmarks papers short_training ../shared/bench WORK [RUN...] [--jobs N]
 
 Each run has about as many steps as two CPU cores manage in 20 minutes. WORK gets the weights, which are made from
 DAVIS's videos and must not be passed on. A stopped run carries on.

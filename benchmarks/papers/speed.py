@@ -1,6 +1,6 @@
 """Passes a frame of the published methods at 5 shots, from decoding to the PNG's bytes.
 
-    python -m benchmarks.papers.speed ../shared/bench [METHOD...] [--device cuda] [--memory]
+    python -m benchmarks papers speed ../shared/bench [METHOD...] [--device cuda] [--memory]
 
 ResNets have random weights and the papers' 241x425. "solver" is TTI's optimisation alone, on 512x31x54 features.
 """

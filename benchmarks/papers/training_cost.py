@@ -1,6 +1,6 @@
 """The arithmetic of the papers' trainings on one fold, counted by PyTorch's FLOP counter.
 
-    python -m benchmarks.papers.training_cost
+    python -m benchmarks papers training_cost
 
 Two samples of random pictures are run on a small canvas, and the count is scaled to the recipe's batch and canvas.
 """
