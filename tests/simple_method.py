@@ -15,8 +15,6 @@ from fewvos.results.components import connected_objects
 
 
 class NearestColour:
-    encoder_key = "colour"
-
     def __init__(self, choice=None, runtime=None, chunking=None):
         self.chunking = chunking or (Chunking(1, before=1) if choice.live else Chunking(4, before=2, after=3))
         self.description = {"backbone": "none", "settings": dict(choice.settings) if choice else {}}

@@ -42,7 +42,7 @@ def scene(frame):
 class ByColour:
     """Marks what has a class's mean colour. A small object, such as the goat, scores 0.7 and any other 0.9."""
 
-    encoder_key, chunking = "colour", Chunking(1)
+    chunking = Chunking(1)
     on_fit = on_frame = staticmethod(lambda: None)
 
     def __init__(self, choice, runtime):

@@ -43,10 +43,6 @@ class Engine:
             **asdict(config),
         }
 
-    @property
-    def encoder_key(self) -> str:
-        return f"engine/{self._frame_pixels}"
-
     def fit(self, examples: ExampleSet, on_progress: OnProgress = ignore_progress) -> None:
         self.model = Model.fit(examples, self.backbones, self.config, on_progress)
 
@@ -57,7 +53,7 @@ class Engine:
         self.model = Model.restore(state, self.backbones, self.config)
 
     def encode(self, frame: Frame) -> EncodedFrame:
-        return EncodedFrame.of(frame, self._frame_pixels)
+        return EncodedFrame.of(frame, max(self.config.pixels, self.model.pixels))
 
     def predict(self, window: Sequence[EncodedFrame], wanted: slice) -> list[Estimate]:
         config, cache = self.config, self.model.cache
@@ -69,10 +65,6 @@ class Engine:
             estimates[frame] if frame is original else _repeated(estimates[original])
             for frame, original in zip(window[wanted], originals[wanted], strict=True)
         ]
-
-    @property
-    def _frame_pixels(self) -> int:
-        return max(self.config.pixels, self.model.pixels)
 
 
 def _repeated(estimate: Estimate) -> Estimate:

@@ -79,7 +79,7 @@ class Specialist:
         """In place. The general expert may not claim pixels of a class on which it has no say."""
         weights = self.general_weights.numpy()
         free = 1 - classes[weights == 0].sum(0)
-        for index in np.flatnonzero(weights):
+        for index in np.flatnonzero(weights).tolist():
             classes[index] *= 1 - weights[index]
             if index + 1 in general:
                 classes[index] += weights[index] * free * scaled(general[index + 1], free.shape)

@@ -76,10 +76,6 @@ class Method(Protocol[Encoded]):
     def chunking(self) -> Chunking: ...
 
     @property
-    def encoder_key(self) -> str:
-        """Methods with equal keys can use each other's encoded frames."""
-
-    @property
     def description(self) -> Mapping[str, Any]:
         """Its backbone, weights and settings, as JSON values. A stored fit is valid only under an equal one."""
 

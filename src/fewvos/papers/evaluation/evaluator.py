@@ -95,8 +95,8 @@ class Evaluator:
 
 
 def _shared_encoder(method: Method[Any]) -> str | None:
-    """None if a frame's encoding depends on the fit or on its number, as the engine's does."""
-    return method.encoder_key if getattr(method, "encodes_alone", False) else None
+    """Methods with equal keys can share encoded frames. The engine has none, since its encoding depends on the fit."""
+    return getattr(method, "encoder_key", None)
 
 
 def _predictions(method: CachedEncoder, frames: FrameCache, task: Task, known: Sequence[str]) -> Iterator[Labels]:

@@ -140,7 +140,6 @@ class EpisodicMethod:
     network_class: ClassVar[type[EpisodicNetwork]]
     defaults: ClassVar[Any] = EpisodicSettings()
     shipped: ClassVar[Path | None] = None  # the checkpoint that is used if none is named
-    encodes_alone = True  # a frame's encoding depends on nothing but its picture
 
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
         folder = choice.weights if choice.weights and Path(choice.weights).is_dir() else None  # of pretrained networks

@@ -37,7 +37,6 @@ class EncodedFrame:
 
 class TTI:
     defaults = TTISettings()
-    encodes_alone = True  # a frame's encoding depends on nothing but its picture
 
     def __init__(self, choice: Choice, runtime: Runtime) -> None:
         self.settings = chosen_settings(choice, self.defaults)
