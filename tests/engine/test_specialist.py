@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 import cv2
 import numpy as np
 import pytest
-from support import SHARED, needs_shared
+from support import SHARED, needs_shared, scaled
 
 from fewvos import Example, ExampleSet, Segmenter
 from fewvos.media.masks import read_labels
@@ -72,6 +72,19 @@ def test_part_of_a_video_and_a_saved_fit_give_the_same_objects(cells, time_lapse
 
 def test_a_picture_of_the_same_kind_without_the_class_raises_no_alarm(cells):
     assert not any(next(cells.segment([micrograph([], seed)[0]])).objects for seed in range(20, 24))
+
+
+@pytest.mark.parametrize("shape", [(3, 2), (64, 3000)])
+def test_examples_of_any_shape(shape):
+    image, objects = micrograph(scattered(0), 0)
+    example = Example(
+        scaled(image, *shape[::-1]), np.uint8(scaled(objects, *shape[::-1]) > 0) | np.eye(*shape, dtype=np.uint8)
+    )
+    segmenter = Segmenter.fit(
+        ExampleSet(("class_1",), (example,) * 2), preset="fast", settings={"views": 5, "steps": 10}
+    )
+    assert any(name.startswith("decoders") for name in segmenter.fitted.state)
+    assert next(segmenter.segment([example.image])).labels.shape == shape
 
 
 def test_a_fit_is_seeded_shows_progress_and_can_be_stopped():

@@ -23,6 +23,7 @@ from fewvos.records import Example
 
 CORRECTIONS_AT_ONCE = 4  # every so many corrections the decoder is trained afresh; in between it is fine-tuned
 MAX_VIEWS = 220  # each takes about 4 MB
+MAX_SIDE = 832  # of a view, within what Hiera takes
 FINE_TUNING = 0.2  # of the configured views and steps
 
 
@@ -75,7 +76,7 @@ class DecoderFitter:
             own = number % len(examples)
             view = donors[own] if own < len(donors) else view_of(examples[own], self.pixels, self.shapes)
             random = np.random.default_rng([self.config.seed, number])
-            if number >= min(len(examples), count // 3) or self.pixels > 2 * self.config.specialist_pixels:
+            if number >= min(len(examples), count // 3) or max(view.labels.shape) > MAX_SIDE:
                 view = augmented(view, donors, self._window(view, zoom), random)
             return view, raw_levels(self.backbones, view)
 
@@ -101,7 +102,8 @@ class DecoderFitter:
         """The picture's own shape, since DINOv2's features depend on the context, at no more than the usual size."""
         height, width = view.labels.shape
         scale = zoom * min(self.config.specialist_pixels / (height * width), 1) ** 0.5
-        return max(round(height * scale / CELL), CROP // 2) * CELL, max(round(width * scale / CELL), CROP // 2) * CELL
+        rows, columns = (np.clip(round(side * scale / CELL), CROP // 2, MAX_SIDE // CELL) for side in (height, width))
+        return int(rows) * CELL, int(columns) * CELL
 
 
 def split_corrections(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:

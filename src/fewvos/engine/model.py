@@ -1,6 +1,7 @@
 """All that a fit finds, and its form as plain tensors."""
 
 import logging
+import math
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -59,7 +60,8 @@ class Model:
 
         pixels, decoders, deferred = shapes.working_pixels(examples, config), [], []
         if routing.is_deferred:
-            deferred = [resized_example(each, *at_area(each.image, pixels).shape[:2]) for each in examples.examples]
+            kept = examples.examples if math.isfinite(routing.threshold) else ()
+            deferred = [resized_example(each, *at_area(each.image, pixels).shape[:2]) for each in kept]
         else:
             fitter = DecoderFitter(backbones, shapes, pixels, routing.specialist_leads, config)
             decoders = fitter.fit(*split_corrections(examples.examples), on_progress)
@@ -69,7 +71,9 @@ class Model:
         with self._training:
             if not self.decoders:
                 logging.getLogger("fewvos").info("This footage resembles the examples; training on them.")
-                fitter = DecoderFitter(self.backbones, self.shapes, self.pixels, False, self.config)
+                fitter = DecoderFitter(
+                    self.backbones, self.shapes, self.pixels, self.routing.specialist_leads, self.config
+                )
                 self.decoders = fitter.fit(self.deferred, [], ignore_progress)
         weights = self.routing.general_weights
         return Specialist(self.backbones, self.decoders, self.shapes, self.pixels, weights, self.config)

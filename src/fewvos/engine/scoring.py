@@ -31,15 +31,18 @@ class Similarity:
     @classmethod
     def fit(cls, examples: Sequence[LabelledPatches], config: Config) -> "Similarity":
         centred, means, parts = background_bank().centred, {}, {0: examples[0].features[:0]}
-        for index in range(examples[0].soft_labels.shape[1]):
+        features, soft_labels, known = map(torch.cat, zip(*examples, strict=True))
+        features = centred(features)
+        for index in range(soft_labels.shape[1]):
             shown = [(patches, shares[:, index]) for patches, shares, _ in examples if shares[:, index].any()]
-            negative = [patches[known[:, index] & (shares[:, index] == 0)] for patches, shares, known in examples]
             means[index + 1] = own = centred(torch.stack([s**2 @ patches / (s**2).sum() for patches, s in shown]))
-            if sum(map(len, negative)):
+            if len(outside := (known[:, index] & (soft_labels[:, index] == 0)).nonzero()[:, 0]):
                 inside = centred(torch.cat([patches[s > s.max() / 2] for patches, s in shown]))
-                outside = centred(torch.cat(negative))
-                parts[index + 1] = inside[:: 1 + len(inside) // MAX_PARTS]
-                parts[-index - 1] = outside[(outside @ own.mean(0)).argsort(descending=True)[:MAX_PARTS]]
+                nearest = (features @ own.mean(0))[outside].topk(min(MAX_PARTS, len(outside))).indices
+                parts[index + 1], parts[-index - 1] = (
+                    inside[:: 1 + len(inside) // MAX_PARTS],
+                    features[outside[nearest]],
+                )
         needed = torch.tensor([_needed_cosine(own, config) for own in means.values()], dtype=torch.float32)
         return cls(*_with_labels(means), *_with_labels(parts), needed)
 
@@ -76,7 +79,7 @@ def is_candidate(similarity: np.ndarray, config: Config) -> np.ndarray:
 
 def confidence_log_odds(confidence: np.ndarray, relative_area: np.ndarray | float = 1) -> np.ndarray:
     """From the specialist's mean probability over an object, and its area over that of the examples' small ones."""
-    return 10 * (confidence.astype(float) - 0.57) + np.log(np.clip(relative_area, 0.01, 1))
+    return 10 * (confidence.astype(float) - 0.57) + 0.6 * np.log(np.clip(relative_area, 0.02, 1))
 
 
 def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:
