@@ -55,7 +55,7 @@ def rough_person():
     from fewvos import Segmenter
     from fewvos.demo import demo_examples
 
-    settings = {"outline_every": 0, "patches": 256, "familiarity_threshold": 2}  # neither SAM nor the specialist
+    settings = {"outline_every": 0, "patches": 256, "familiarity_threshold": 2, "names": False}  # DINOv2 alone
     return Segmenter.fit(demo_examples(), preset="fast", settings=settings)
 
 

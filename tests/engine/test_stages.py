@@ -138,7 +138,7 @@ def test_coarse_labels_snap_to_a_colour_edge():
 
 def test_five_hundred_touching_objects_part_at_their_cores():
     truth = discs([(10 + 15 * x, 10 + 15 * y) for x in range(25) for y in range(20)], 8, (310, 385))
-    objects = split_by_cores(truth > 0, object_cores(truth) == 1, 4)
+    objects = split_by_cores(truth > 0, object_cores(truth), 4)
     assert len(np.unique(objects)) == 501
     assert min(np.bincount(objects[truth == n]).max() / (truth == n).sum() for n in range(1, 501, 7)) > 0.8
 

@@ -103,7 +103,6 @@ PRESETS: dict[Preset, Config] = {
         views=25,
         steps=300,
         decoders=1,
-        names=False,
     ),
     "balanced": Config(),
     "best": Config(

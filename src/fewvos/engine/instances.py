@@ -10,6 +10,7 @@ from fewvos.records import Box
 from fewvos.results.components import connected_objects, object_map
 
 Mask = NDArray[np.bool_]
+CORE_LEVELS = (0.95, 0.85, 0.7, 0.5)
 CORE_DEPTH = 0.4  # of an object's deepest point: its core is what lies deeper
 
 
@@ -36,13 +37,20 @@ def object_cores(objects: NDArray[np.int32]) -> NDArray[np.int8]:
     return cores
 
 
-def split_by_cores(mask: Mask, cores: Mask, min_area: float) -> NDArray[np.int32]:
-    """Number a mask's objects: a connected part with several cores of at least `min_area` is shared out among them."""
+def split_by_cores(mask: Mask, cores: np.ndarray, min_area: float) -> NDArray[np.int32]:
+    """Number a mask's objects: a connected part with several cores of at least `min_area` is shared out among them.
+
+    `cores` holds probabilities. At one level, sure cores would run together or faint ones vanish, so the level falls.
+    """
     count, parts, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    _, found, stats, _ = cv2.connectedComponentsWithStats((mask & cores).view(np.uint8), connectivity=4)
-    seeds = np.asarray(found, np.int32)
-    objects, seeds = np.array(parts, np.int32), np.where(stats[seeds, cv2.CC_STAT_AREA] >= min_area, seeds, 0)
-    part_of = np.zeros(len(stats), np.intp)
+    objects, seeds, total = np.array(parts, np.int32), np.zeros(mask.shape, np.int32), 0
+    for level in CORE_LEVELS:
+        found, numbers = cv2.connectedComponents((mask & (cores > level)).view(np.uint8), connectivity=4)
+        is_new = np.bincount(numbers[numbers > 0], minlength=found) >= max(min_area, 1)
+        is_new[np.asarray(numbers[seeds > 0], np.intp)] = False
+        seeds += (is_new * (total + np.cumsum(is_new))).astype(np.int32)[np.asarray(numbers, np.intp)]
+        total += int(is_new.sum())
+    part_of = np.zeros(total + 1, np.intp)
     part_of[seeds[seeds > 0]] = parts[seeds > 0]
     for part in np.flatnonzero(np.bincount(part_of, minlength=count)[1:] > 1) + 1:
         left, top, width, height, _ = boxes[part]

@@ -18,7 +18,6 @@ from fewvos.engine.types import Detections, SoftMasks, scaled
 from fewvos.records import Box, Picture
 
 TEMPERATURE = 2  # a decoder that has learnt a few pictures by heart is far too sure of itself
-CORE_THRESHOLD = 0.9  # high, since one bridge between two cores makes two objects one
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Specialist:
 
     def detect(self, probabilities: np.ndarray, general: SoftMasks | None) -> Detections:
         """The objects in a frame. `general` holds the general expert's masks, if they count."""
-        classes, cores = probabilities[:-1], probabilities[-1] > CORE_THRESHOLD
+        classes, cores = probabilities[:-1], probabilities[-1]
         if general is not None:
             self._blend(classes, general)
         peaks = classes.max((1, 2))
@@ -88,5 +87,5 @@ class Specialist:
         if self.shapes.is_stuff[label - 1]:
             return mask.astype(np.int32)
         if self.shapes.is_compact[label - 1]:
-            return split_by_cores(mask, cores, 0.04 * float(self.shapes.area[label - 1]) * mask.size)
+            return split_by_cores(mask, cores, 0.02 * float(self.shapes.area[label - 1]) * mask.size)
         return connected_parts(mask)
