@@ -1,6 +1,7 @@
 """What the engine finds, on real footage and on scenes pasted together from it."""
 
 import itertools
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from engine_support import MAN, fitted, masks, meadow, pasted
 from support import BIKES, CARPHONE, SHARED, needs_shared, pictures, scaled
 
 from fewvos import Example, Segmenter
+from fewvos.formats import read_examples
 from fewvos.media.masks import read_labels
 from fewvos.metrics import region_similarity
 from fewvos.records import VOID
@@ -191,6 +193,14 @@ def test_the_name_check_tells_a_bear_from_a_dog():
     assert not any(each.objects for each in bench_episode("dog-stills", "bear", 5))
     assert all(each.objects for each in bench_episode("dog-stills", "bear", 5, settings={"names": False}))
     assert all(len(each.objects) == 1 for each in bench_episode("dog-stills", "dog", 5))
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["class_1", "toaster"])
+def test_a_meaningless_or_wrong_name_costs_nothing(name):
+    examples = replace(read_examples(SHARED / "bench/examples/person-one"), classes=(name,))
+    frames = pictures(SHARED / "bench/videos/hike.mp4", 0, 2)
+    assert all(each.objects for each in Segmenter.fit(examples, preset="fast").segment(frames))
 
 
 @needs_shared

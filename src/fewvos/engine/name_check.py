@@ -57,7 +57,10 @@ class NameCheck:
 
     def score(self, label: int, own: float, kind: float) -> float:
         """From an object's own log-odds and this check's. It is mostly a veto, since bare ground often passes it."""
-        trust = self.classifiers[label].trust
+        classifier = self.classifiers[label]
+        trust = classifier.trust
+        # One example and no name may show the class from an odd side, so they speak only in an object's favour.
+        veto = trust if classifier.named or len(classifier.examples) > 1 else 0
         is_something = sigmoid(own + trust * min(max(0.4 * kind, 0), 2))
         is_no_look_alike = sigmoid(2 * kind + 0.5 * own)
-        return float(is_something * (1 - trust * (1 - is_no_look_alike)))
+        return float(is_something * (1 - veto * (1 - is_no_look_alike)))

@@ -146,7 +146,9 @@ def fit_kind_classifier(name: str, examples: Tensor, embed_text: EmbedText) -> K
             return KindClassifier(membership, claimed.name_embedding, examples, _ramp(share, *NAMED_TRUST), named=True)
 
     common = shares.mean(0) / shares.mean(0).max()
-    membership = F.pad(sure.maximum(common**2), (0, 1))
+    membership = sure.maximum(common**2)
+    dressed = (membership * vocabulary.under({("clothing",)})).max()  # people are often named by their dress
+    membership = F.pad(membership.maximum(dressed * vocabulary.under({("person",)})), (0, 1))
     trust = _ramp(float((posterior @ membership).mean()), *UNNAMED_TRUST)
     return KindClassifier(membership, no_name, examples, trust, named=False)
 
