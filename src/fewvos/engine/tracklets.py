@@ -120,7 +120,10 @@ def _scores(
     def kind_of(number: int) -> float:
         best, *others = (view[2:] for view in sorted(views[number], reverse=True))
         kind = check(labels[number], *best)
-        return kind if abs(kind) > CLEAR or not others else (kind + check(labels[number], *others[0])) / 2
+        if kind > CLEAR or not others:
+            return kind
+        # One bad mask must not cost a whole tracklet, so the second look is at the frame farthest from the first.
+        return (kind + check(labels[number], *max(others, key=lambda view: abs(view[0] - best[0])))) / 2
 
     checked = [number for number in views if in_doubt[number]]
     kinds = dict(zip(checked, window.each(kind_of, checked), strict=True))
