@@ -1,5 +1,6 @@
 """What the engine finds, on real footage and on scenes pasted together from it."""
 
+import gc
 import itertools
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from engine_support import MAN, fitted, masks, meadow, pasted
 from support import BIKES, CARPHONE, SHARED, needs_shared, pictures, scaled
 
 from fewvos import Example, Segmenter
+from fewvos.engine.types import EncodedFrame
 from fewvos.formats import read_examples
 from fewvos.media.masks import read_labels
 from fewvos.metrics import region_similarity
@@ -173,6 +175,16 @@ def test_a_frame_that_has_not_changed_repeats_its_result_but_a_visit_of_one_fram
     )
     assert all(np.array_equal(mask, found[0]) for mask in found[:13] + found[14:])
     assert min(region_similarity(found[0], truth), region_similarity(found[13], both)) > 0.8
+
+
+def test_frames_are_let_go_without_the_garbage_collector(person):
+    gc.collect()
+    gc.disable()
+    try:
+        assert len(masks(person, pictures(BIKES, 36, 48))) == 12
+        assert not any(type(each) is EncodedFrame for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 def test_touching_objects_are_counted_and_keep_their_tracks():

@@ -6,6 +6,7 @@ Every choice depends on frame numbers and on the frames in reach, so a part of a
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from fewvos.engine.config import Config
 from fewvos.engine.flow import Flow, flow_between, is_other_scene, is_unchanged
@@ -92,14 +93,8 @@ class Window:
 
     def bisected(self, keys: Sequence[int], disagree: Callable[[int, int], bool]) -> list[int]:
         """Add key frames between those that do not tell what happened, until they do."""
-
-        def between(left: int, right: int) -> list[int]:
-            if self.live or right - left < 2 or not disagree(left, right):
-                return []
-            middle = (left + right) // 2
-            return [*between(left, middle), middle, *between(middle, right)]
-
-        return sorted(itertools.chain(keys, *self.each(between, keys[:-1], keys[1:])))
+        added = () if self.live else self.each(partial(_bisection, disagree), keys[:-1], keys[1:])
+        return sorted(itertools.chain(keys, *added))
 
     def memory_frames(self, frame: EncodedFrame | None = None) -> list[EncodedFrame]:
         """All of them, or those whose labels are propagated to one key frame."""
@@ -143,3 +138,11 @@ class Window:
         if not self.live:
             sweeps.append((range(len(self.frames) - 1, min(wanted) - 1, -1), self.backward[min(wanted) :][::-1]))
         return list(sweeps)
+
+
+def _bisection(disagree: Callable[[int, int], bool], left: int, right: int) -> list[int]:
+    """Not a nested function: one that calls itself is a reference cycle, which would keep its window's frames."""
+    if right - left < 2 or not disagree(left, right):
+        return []
+    middle = (left + right) // 2
+    return [*_bisection(disagree, left, middle), middle, *_bisection(disagree, middle, right)]
