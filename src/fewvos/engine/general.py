@@ -24,7 +24,7 @@ from fewvos.metrics import region_similarity
 from fewvos.records import VOID, Example, Frame
 
 MIN_AREA = 0.0002  # of the frame, or a ninth of a patch. Other scenes have other sizes, so the examples do not say.
-WEAKER = 0.6  # a region with less than this share of the best one's similarity is dropped
+MIN_RELATIVE_SIMILARITY = 0.6  # a region with less than this share of the best one's similarity is dropped
 
 
 @dataclass(frozen=True)
@@ -109,13 +109,13 @@ class GeneralExpert:
                 weights = (regions == np.arange(1, count)[:, None, None]) * (shares - 0.5)
                 own = self.similarity(label, features.flatten(0, 1), weights.reshape(count - 1, -1))
                 similarity[label - 1] = own.max()
-                shares[np.isin(regions, 1 + np.flatnonzero(own < WEAKER * own.max()))] = 0
+                shares[np.isin(regions, 1 + np.flatnonzero(own < MIN_RELATIVE_SIMILARITY * own.max()))] = 0
         soft_labels *= is_candidate(similarity, self.config)[:, None, None]
         return CoarsePrediction(features, soft_labels, confidence, similarity)
 
     def _propagated(self, coarse: CoarsePrediction, own: np.ndarray, memory: Sequence[MemoryFrame]) -> np.ndarray:
         # Where a class is absent, a memory frame has outlined whatever was most like it, so such a frame abstains.
-        enough = np.maximum(np.minimum(coarse.similarity, 1), WEAKER * coarse.similarity)
+        enough = np.maximum(np.minimum(coarse.similarity, 1), MIN_RELATIVE_SIMILARITY * coarse.similarity)
         wanted = is_candidate(coarse.similarity, self.config)
         voters = [
             (each.coarse.features, each.soft_labels, wanted & (each.coarse.similarity >= enough)) for each in memory

@@ -15,7 +15,7 @@ from fewvos.engine.workers import Map
 from fewvos.records import Example, ExampleSet, Picture
 
 EmbedPicture = Callable[[Picture], Tensor]
-DOUBTFUL = (-2, 7)  # the log-odds between which an object is checked; above, it is as good as one of the examples
+CHECKED_LOG_ODDS = (-2, 7)  # an object in this range is checked; above it, it is as good as one of the examples
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Which expert has the say: what the examples show about each, decided once in a fit."""
+"""Routing between the experts: what the examples show about each, decided once in a fit."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ MAX_DEFERRED = 12  # examples that a fit keeps in place of a trained decoder
 MAX_SAM_OBJECTS = 6  # in a typical example; SAM does harm on crowds
 MIN_SAM_RADIUS = 0.015  # as a share of the picture's side
 MAX_SPECIALIST_CLASSES = 48  # each makes a training step dearer
-REPRODUCED = (0.64, 0.78)  # the general expert's IoU on the examples themselves, over which its say on a class rises
+REPRODUCED = (0.64, 0.78)  # the general expert's IoU on the examples themselves, over which its weight on a class rises
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Routing:
 
         reproduced = torch.from_numpy(np.stack(list(each(general.reproduced, evenly(examples, 5))))).nanmean(0)
         low, high = REPRODUCED
-        say = ((reproduced.float().nan_to_num() - low) / (high - low)).clamp(0, 1) * (counts <= MAX_SAM_OBJECTS)
-        suits_sam = bool((say > 0.25).all())
-        # Less is asked of the footage where the general expert is no way out, and no more than the examples achieve.
+        reliability = ((reproduced.float().nan_to_num() - low) / (high - low)).clamp(0, 1) * (counts <= MAX_SAM_OBJECTS)
+        suits_sam = bool((reliability > 0.25).all())
+        # Less is asked of the footage where the general expert is unreliable, and no more than the examples reach.
         threshold = usual if among < usual / 2 else float(np.clip(0.7 * among, usual / 2, usual))
-        threshold = threshold if say.mean() > 0.5 else 0.45 * usual
-        weights = say * config.general_weight * min((5 / len(examples)) ** 0.2, 1)
+        threshold = threshold if reliability.mean() > 0.5 else 0.45 * usual
+        weights = reliability * config.general_weight * min((5 / len(examples)) ** 0.2, 1)
         return cls(threshold, not (is_everyday and suits_sam), weights, is_deferred=False)

@@ -75,7 +75,7 @@ class Specialist:
         return Detections(without_specks(masks, labels, ids), ids, found, log_odds, embeddings, class_log_odds)
 
     def _blend(self, classes: np.ndarray, general: SoftMasks) -> None:
-        """In place. The general expert may not claim pixels of a class on which it has no say."""
+        """In place. The general expert may not claim pixels of a class on which its weight is 0."""
         weights = self.general_weights.numpy()
         free = 1 - classes[weights == 0].sum(0)
         for index in np.flatnonzero(weights).tolist():

@@ -7,13 +7,13 @@ import numpy as np
 
 from fewvos.engine.instances import filled
 from fewvos.engine.keyframes import MEMORY, Window
-from fewvos.engine.name_check import DOUBTFUL, NameCheck
+from fewvos.engine.name_check import CHECKED_LOG_ODDS, NameCheck
 from fewvos.engine.scoring import sigmoid
 from fewvos.engine.tracking import associate, number_tracklets, warped_ids
 from fewvos.engine.types import Detections, IdMap, SoftMasks
 
 CHECKED_OBJECTS = 3  # of a frame, the largest first, that may have their name checked
-CLEAR = 3.0  # log-odds of a name check after which a tracklet needs no second one
+CONFIDENT_LOG_ODDS = 3.0  # of a name check after which a tracklet needs no second one
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,9 @@ class Tracklets:
 
         links = list(window.each(matches, [None, *places[:-1]], places))
         numbers = dict(zip(places, number_tracklets(links, [detections[n].log_odds for n in places]), strict=True))
-        number, label, own, area = (
-            np.concatenate(parts)
-            for parts in zip(
-                *(
-                    (numbers[n], *(getattr(detections[n], name) for name in ("labels", "log_odds", "areas")))
-                    for n in places
-                ),
-                strict=True,
-            )
-        )
+        found = [detections[n] for n in places]
+        number, label = np.concatenate(list(numbers.values())), np.concatenate([each.labels for each in found])
+        own, area = np.concatenate([each.log_odds for each in found]), np.concatenate([each.areas for each in found])
         labels = np.zeros(number.max(initial=0) + 1, np.intp)
         labels[number] = label
         log_odds = np.bincount(number, own * area, len(labels)) / np.bincount(number, area, len(labels)).clip(1e-12)
@@ -100,7 +93,7 @@ def _scores(
     object most like them in their frame, so that a herd or a fragment stands or falls with those.
     """
     is_checkable = np.isin(labels, list(name_check.classifiers))
-    in_doubt = is_checkable & (log_odds > DOUBTFUL[0]) & (log_odds < DOUBTFUL[1])
+    in_doubt = is_checkable & (log_odds > CHECKED_LOG_ODDS[0]) & (log_odds < CHECKED_LOG_ODDS[1])
     views: dict[int, list[tuple[bool, float, int, int]]] = {}
     for place, found in detections.items():
         if len(found.labels):
@@ -120,14 +113,16 @@ def _scores(
     def kind_of(number: int) -> float:
         best, *others = (view[2:] for view in sorted(views[number], reverse=True))
         kind = check(labels[number], *best)
-        if kind > CLEAR or not others:
+        if kind > CONFIDENT_LOG_ODDS or not others:
             return kind
-        # One bad mask must not cost a whole tracklet, so the second look is at the frame farthest from the first.
+        # One bad mask must not cost a whole tracklet, so the second check is on the farthest frame.
         return (kind + check(labels[number], *max(others, key=lambda view: abs(view[0] - best[0])))) / 2
 
     checked = [number for number in views if in_doubt[number]]
     kinds = dict(zip(checked, window.each(kind_of, checked), strict=True))
-    kinds |= dict.fromkeys(np.flatnonzero(is_checkable & (log_odds >= DOUBTFUL[1])).tolist(), CLEAR)
+    kinds |= dict.fromkeys(
+        np.flatnonzero(is_checkable & (log_odds >= CHECKED_LOG_ODDS[1])).tolist(), CONFIDENT_LOG_ODDS
+    )
     inherited: dict[int, list[float]] = {}
     for place, found in detections.items():
         known = np.isin(numbers[place], list(kinds))

@@ -140,7 +140,7 @@ def fit_kind_classifier(name: str, examples: Tensor, embed_text: EmbedText) -> K
     if vocabulary.members(name) is not None or (is_nameable and not is_code):
         claimed = concept_from_name(name, embed_text)
         if (share := float(claimed.share(examples).mean())) > MIN_NAME_SHARE:
-            # The name has the say within its own families, so that examples of ducks do not bring in all birds.
+            # The name decides within its own families, so that examples of ducks do not bring in all birds.
             elsewhere = vocabulary.family_shares(claimed.membership[None])[0] == 0
             membership = claimed.membership.maximum(F.pad(sure * elsewhere, (0, 1)))
             return KindClassifier(membership, claimed.name_embedding, examples, _ramp(share, *NAMED_TRUST), named=True)
